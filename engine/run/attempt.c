@@ -90,14 +90,25 @@ static void judge(Attempt *attempt, Answer answer)
     }
 }
 
+static Ticket *ticket_of(const Attempt *attempt)
+{
+    return &attempt->run->tickets[attempt->position];
+}
+
+static void let_go(Attempt *attempt)
+{
+    for (guint i = 0; i < attempt->workers->len; i++)
+        crew_release(attempt->crew, attempt->workers->pdata[i]);
+    g_ptr_array_set_size(attempt->workers, 0);
+    admission_release(attempt->run->runner, ticket_of(attempt));
+}
+
 static void on_end_recorded(void *data)
 {
     Attempt *attempt = data;
     Run *run = attempt->run;
-    Ticket *ticket = &run->tickets[attempt->position];
-    for (guint i = 0; i < attempt->workers->len; i++)
-        crew_release(attempt->crew, attempt->workers->pdata[i]);
-    admission_release(run->runner, ticket);
+    Ticket *ticket = ticket_of(attempt);
+    let_go(attempt);
     if (attempt->task.state == STATE_QUEUED && !run->is_stopped)
         scheduler_add(&run->runner->scheduler, ticket->line, ticket);
 
@@ -111,13 +122,18 @@ static void on_end_recorded(void *data)
     admission_dispatch(run->runner);
 }
 
-// The slot is kept until the end is on the disk, as whoever gets it next acts on that end.
+// A task that gets the slot does nothing until its own start is on the disk, after this end. So if
+// the run has another to start, the two can share a sync.
 static void end(Attempt *attempt, Answer answer)
 {
     attempt->stage = STAGE_ENDED;
     g_clear_handle_id(&attempt->timer, g_source_remove);
     judge(attempt, answer);
     run_record(attempt->run, attempt->position, attempt->task, on_end_recorded, attempt);
+    if (answer != ANSWER_FAILED && ticket_of(attempt)->line->tickets.length > 0) {
+        let_go(attempt);
+        admission_dispatch(attempt->run->runner);
+    }
 }
 
 static void kill_workers(Attempt *attempt)

@@ -14,7 +14,8 @@ typedef struct {
     const json_t *systems;
     Staged table;
     Transfer transfer;
-    char *ledger; // NULL without a stage
+    char *ledger;     // NULL without a stage
+    int64_t whole_at; // when the stage was last known to lack nothing
 } Work;
 
 typedef bool Action(Work *work, Answer *answer, GError **error);
@@ -111,11 +112,13 @@ static bool copy_directly(Work *work, GError **error)
 
 // The target is checked now as well as later, to fail before the rows have travelled. An earlier
 // attempt may have left a stage.
-static bool create_stage(const Work *work, GError **error)
+static bool create_stage(Work *work, GError **error)
 {
     const Recipe *recipe = work->table.recipe;
-    return ensure_session(&kept.target, work->systems, SIDE_TARGET, error) &&
-           session_run(kept.target, error, "%s", recipe_sql(recipe, PART_CHECK_TARGET)) &&
+    if (!ensure_session(&kept.target, work->systems, SIDE_TARGET, error))
+        return false;
+    work->whole_at = g_get_monotonic_time();
+    return session_run(kept.target, error, "%s", recipe_sql(recipe, PART_CHECK_TARGET)) &&
            session_run(kept.target, error, "DROP TABLE IF EXISTS %s, %s; %s",
                        recipe_sql(recipe, PART_STAGE), work->ledger,
                        recipe_sql(recipe, PART_CREATE_STAGE));
@@ -133,6 +136,7 @@ static bool conclude_stage(Work *work, Answer *answer, GError **error)
                                    json_object_get(work->request, "note"));
         return true;
     }
+    work->table.is_witnessed = kept.target->opened_at < work->whole_at;
     g_autoptr(GPtrArray) group = g_ptr_array_new();
     g_ptr_array_add(group, &work->table);
     if (!publish(kept.target, group, error))
@@ -196,6 +200,7 @@ static bool finish_shares(Work *work, Answer *answer, GError **error)
     if (result_number(sums, 0, 0) != work->table.recipe->streams)
         return REFUSE(error, EIO, "target: staged rows are gone, as after a crash of the server");
     work->table.rows = result_number(sums, 0, 1);
+    work->whole_at = g_get_monotonic_time();
     return conclude_stage(work, answer, error);
 }
 

@@ -52,13 +52,16 @@ static bool run_part(Session *target, const GPtrArray *group, Part part, GError 
     return session_run(target, error, "%s", script);
 }
 
-// A server empties its unlogged tables when it recovers from a crash.
+// A server that recovers from a crash empties its unlogged tables, and may lack its last commits.
 static bool check_stages(Session *target, const GPtrArray *group, GError **error)
 {
     g_autoptr(GString) script =
         g_string_new("SET LOCAL max_parallel_workers_per_gather TO DEFAULT;");
     for (guint i = 0; i < group->len; i++) {
         const Staged *table = group->pdata[i];
+        // Nothing else would read those rows again.
+        if (table->is_witnessed && recipe_stage_becomes_table(table->recipe))
+            continue;
         const char *stage = recipe_sql(table->recipe, PART_STAGE);
         const ShortText rows = text_number(table->rows);
         sql_append(script,

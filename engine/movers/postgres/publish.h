@@ -8,6 +8,8 @@ typedef struct {
     Task task;
     Recipe *recipe;
     int64_t rows; // that the source gave
+    // The session that publishes it is older than its rows, so the server has not crashed since.
+    bool is_witnessed;
 } Staged;
 
 // Takes pointers to Staged, and reorders them. After a failure the session is of no more use.

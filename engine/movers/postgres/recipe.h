@@ -54,6 +54,11 @@ static inline bool recipe_has(const Recipe *recipe, Part part)
     return recipe->sql[part]->len > 0;
 }
 
+static inline bool recipe_stage_becomes_table(const Recipe *recipe)
+{
+    return recipe_has(recipe, PART_STAGE) && !recipe_has(recipe, PART_INSERT);
+}
+
 // NULL if the note would not fit on a line.
 json_t *recipe_to_note(const Recipe *recipe, GError **error);
 // A note that says why there is no recipe.

@@ -10,6 +10,11 @@ enum {
     // reported after the whole table had been sent. It also bounds the server's memory: in a
     // binary COPY it buffers 1,000 rows of any size.
     STATEMENT_BYTES = 64 << 20,
+    // A COMMIT that does not wait wakes the server's WAL writer, which then syncs while the next
+    // rows load. Otherwise every stream stands still while one syncs a whole WAL segment.
+    STEP_BYTES = 2 << 20,
+    // Each statement costs two round trips, which must not count on a slow link.
+    STEP_ROUND_TRIPS = 20,
     PROGRESS_MICROSECONDS = G_USEC_PER_SEC / 5,
 };
 
@@ -28,7 +33,10 @@ typedef struct {
     const char *copy_in;
     GString *message;
     int64_t message_rows;
+    bool commits_in_steps;
     int64_t statement_bytes;
+    int64_t statement_began;
+    int64_t round_trip; // the quickest so far; 0 until one is timed
     int64_t rows_written;
 } Relay;
 
@@ -78,15 +86,48 @@ static bool end_statement(Relay *relay, GError **error)
            session_await(target, &relay->rows_written, error);
 }
 
-static bool renew_statement(Relay *relay, GError **error)
+static bool is_statement_full(const Relay *relay)
 {
-    if (relay->recipe->is_binary)
-        g_string_append_len(relay->message, BINARY_HEADER, sizeof BINARY_HEADER);
-    return end_statement(relay, error) &&
-           session_run(relay->sessions.target, error, "%s", relay->copy_in);
+    return relay->statement_bytes >= STATEMENT_BYTES ||
+           (relay->commits_in_steps && relay->statement_bytes >= STEP_BYTES &&
+            g_get_monotonic_time() - relay->statement_began >=
+                STEP_ROUND_TRIPS * relay->round_trip);
 }
 
-// The source sends one row at a time. The target is quicker with many in a message.
+static bool renew_statement(Relay *relay, GError **error)
+{
+    if (!send_message(relay, error) || !end_statement(relay, error))
+        return false;
+    const int64_t asked = g_get_monotonic_time();
+    if (!session_run(relay->sessions.target, error, "%s%s",
+                     relay->commits_in_steps ? "SET LOCAL synchronous_commit = off; COMMIT; BEGIN;"
+                                             : "",
+                     relay->copy_in))
+        return false;
+    relay->statement_began = g_get_monotonic_time();
+    relay->round_trip = MIN(relay->round_trip ?: INT64_MAX, relay->statement_began - asked);
+    if (relay->recipe->is_binary)
+        g_string_append_len(relay->message, BINARY_HEADER, sizeof BINARY_HEADER);
+    return true;
+}
+
+// The source sends one row at a time. The target is quicker with many in a message, and a long row
+// is cut into several so that it is not held twice more.
+static bool pass_row(Relay *relay, const char *row, size_t length, GError **error)
+{
+    relay->message_rows++;
+    while (relay->message->len + length >= MESSAGE_BYTES) {
+        const size_t part = MESSAGE_BYTES - relay->message->len;
+        text_append_length(relay->message, row, part);
+        row += part;
+        length -= part;
+        if (!send_message(relay, error))
+            return false;
+    }
+    text_append_length(relay->message, row, length);
+    return true;
+}
+
 static bool pass_rows(Relay *relay, GError **error)
 {
     for (;;) {
@@ -94,13 +135,10 @@ static bool pass_rows(Relay *relay, GError **error)
         const int length = PQgetCopyData(relay->sessions.source->connection, &row, false);
         if (length < 0)
             return length == -1 || session_refuse(relay->sessions.source, error);
-        text_append_length(relay->message, row, (size_t)length);
+        const bool is_passed = pass_row(relay, row, (size_t)length, error);
         PQfreemem(row);
-        relay->message_rows++;
-        if (relay->message->len < MESSAGE_BYTES)
-            continue;
-        if (!send_message(relay, error) ||
-            (relay->statement_bytes >= STATEMENT_BYTES && !renew_statement(relay, error)))
+        const bool has_sent = relay->message_rows == 0;
+        if (!is_passed || (has_sent && is_statement_full(relay) && !renew_statement(relay, error)))
             return false;
     }
 }
@@ -159,7 +197,12 @@ bool relay_run(const Transfer *transfer, int64_t stream, SessionPair sessions, c
         sql_format("COPY %s FROM STDIN %s", recipe_sql(recipe, PART_DESTINATION),
                    recipe_sql(recipe, PART_COPY_OPTIONS));
     g_autoptr(GString) message = g_string_sized_new(MESSAGE_BYTES);
-    Relay relay = {.recipe = recipe, .sessions = sessions, .copy_in = copy_in, .message = message};
+    Relay relay = {.recipe = recipe,
+                   .sessions = sessions,
+                   .copy_in = copy_in,
+                   .message = message,
+                   // Any other stage is unlogged.
+                   .commits_in_steps = recipe_stage_becomes_table(recipe)};
     *rows = 0;
     // The source works on its first rows while the target gets ready.
     if (!start_reading(transfer, stream, sessions.source, error) ||

@@ -15,7 +15,8 @@ typedef struct {
 } SessionPair;
 
 // Copies the pages of one of the recipe's streams. On the target it opens a transaction, runs
-// `preamble`, and leaves the transaction open. After a failure the sessions are of no more use.
+// `preamble`, and leaves a transaction open; only rows for a stage may be committed before that.
+// After a failure the sessions are of no more use.
 bool relay_run(const Transfer *transfer, int64_t stream, SessionPair sessions, const char *preamble,
                int64_t *rows, GError **error);
 

@@ -285,7 +285,7 @@ static bool connect_to(Session *session, const json_t *system, GError **error)
 static Session *open_unwatched(const json_t *systems, Side side, GError **error)
 {
     g_autoptr(Session) session = g_new(Session, 1);
-    *session = (Session){.side = side, .socket = -1};
+    *session = (Session){.side = side, .socket = -1, .opened_at = g_get_monotonic_time()};
     const json_t *system = json_object_get(systems, SIDES[side]);
     return connect_to(session, system, error) ? g_steal_pointer(&session) : NULL;
 }

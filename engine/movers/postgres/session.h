@@ -19,6 +19,7 @@ typedef struct {
     char *conninfo; // gives pg_dump the same server and the same settings
     PGcancel *cancel;
     int socket; // a duplicate, as libpq may close its own at any time
+    int64_t opened_at; // on the monotonic clock
 } Session;
 
 // `systems` is a task or a request: anything with the keys source and target.

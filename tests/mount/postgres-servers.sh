@@ -2,8 +2,8 @@
 # Throw-away PostgreSQL servers on loopback, for the tests, the benchmark and the example.
 # They take a random password from a private file, and die with the shell that started them.
 
-postgres_bin=$(printf '%s\n' /usr/lib/postgresql/*/bin/initdb | sort -V | tail -n 1)
-postgres_bin=${postgres_bin%/*}
+# POSTGRES_BIN names another version than Debian's newest.
+postgres_bin=${POSTGRES_BIN:-$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)}
 declare -A server_port server_pid
 # PostgreSQL refuses to run as root. Changing user clears a parent-death signal, so it comes last.
 as_server=(setpriv --pdeathsig QUIT)

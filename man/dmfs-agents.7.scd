@@ -19,7 +19,9 @@ echo mover@etl1.example.com > agents/etl1/host
 On another host, the same version of dmfs and the job's mover must be installed
 at the same paths as here, with the mover's own tools and password files. No
 daemon or mount is needed there. Each task takes one keeper on each of its
-agents, and a mover with the step *begin* takes one more for the whole run.
+agents, and a mover with the step *begin* takes one more for the whole run. That
+one is on a local agent if any is online. If it is lost, the *log* says so, and
+the run's later tasks fail where they need what it held.
 
 # LAUNCHERS
 
@@ -57,7 +59,8 @@ time limit and size with srun's variables in that environment, such as
 *SLURM_PARTITION*, *SLURM_TIMELIMIT* and *SRUN_CPUS_PER_TASK*.
 
 A task holds its slot while it waits for a node, and fails after 50 seconds of
-that. So keep *max_tasks* below the number of jobs that Slurm will run at once.
+that. So Slurm must run *max_tasks* jobs at once, and where no local agent is
+online, one more for each running job with the step *begin*.
 
 # HOW MOVERS END
 
@@ -69,8 +72,8 @@ In each case the task keeps its slot until its movers are gone.
 
 The agent cannot be reached
 	The *log* says "cannot reach the agent", with the message of ssh or srun. Other
-	agents take over: the task is queued again, and this agent is passed over for
-	five minutes or until one of its settings changes. If no other is left, the
+	agents take over: the task or the step is queued again, and this agent is passed
+	over for five minutes or until one of its settings changes. If no other is left, the
 	task fails with that message.
 
 The keeper is killed, or its Slurm job is cancelled

@@ -24,7 +24,8 @@ Any executable is a plain mover. Each task starts it anew on a single agent, wit
 empty input and the variables below. Exit status 0 means that the object is copied.
 Otherwise the object's *error* gives the status and the last line of standard
 error, or of standard output if there was none. A mover that was sent SIGTERM
-has failed, whatever its status.
+has failed, whatever its status. dmfs cannot know what a failed one has added, so
+*retries* does not apply to its tasks in mode *append*.
 
 *DMFS_JOB*, *DMFS_OBJECT*, *DMFS_AGENT*
 	The names of the job, the object and the agent.
@@ -114,7 +115,9 @@ of these lines on standard output, of at most 1 MiB:
 
 *failed* _MESSAGE_
 	The step failed. The message becomes the object's *error*. dmfs then ends the
-	process, so clean up first. Exiting counts as failing.
+	process, so clean up first. After *copy* or *finish* in mode *append*, this line
+	promises that no row was added, and the task may be tried again. If you cannot
+	be sure, print the reason and exit. That fails the task for good.
 
 Every such mover answers *copy*:
 
@@ -147,7 +150,8 @@ A task that is planned for several agents goes in three stages in place of
 
 *begin* comes before a run's first task, and again if the run goes on after the
 daemon's death. It has *job*, *run*, *source*, *target*, and *objects*: the
-tasks still to do, each without those four keys and *agent*. Its result is
+tasks that are not completed, each without those four keys and *agent*. Some may
+have failed already, and will get no request. Its result is
 *context* in every later request of the run. The process that answered it gets
 no task and stays until the run ends, so it can hold a snapshot open. If it
 fails, so do the tasks that waited for it, and the next task asks again. After

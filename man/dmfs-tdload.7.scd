@@ -71,7 +71,7 @@ printed and agree.
 
 A failed or stopped task is *not rolled back*. The target may have some of the
 rows, and Load and Update may leave it locked, with work and error tables beside
-it. Clear those before *restart*, and use *retries* only with the mode *load*.
+it. Clear those before *restart*. *retries* does not repeat an *append*.
 
 # UNCONFIRMED
 

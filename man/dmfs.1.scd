@@ -41,7 +41,8 @@ gone.
 	Let the members of this group read, write and lock. Other users get no
 	access. Without these, only the mounting user has any. A user other than root
 	needs *user_allow_other* in */etc/fuse.conf*. Movers run as the mounting user,
-	with that user's passwords and ssh keys, whoever starts the job.
+	with that user's passwords and ssh keys, whoever starts the job. Members choose
+	the addresses that those passwords are sent to, so trust them with the passwords.
 
 *-h*, *--help*, *-V*, *--version*
 	Show the usage, or the version.

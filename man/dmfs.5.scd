@@ -85,7 +85,8 @@ is renamed or removed, idle jobs that name it get a problem.
 	Such as 16.20 or 17.20.03.01. *auto* is newer than any that a rule names.
 
 *max_sessions* _rw_ count
-	The most sessions that all running tasks may have on it together.
+	The most sessions that all running tasks may have on it together. On
+	PostgreSQL, leave room for one more for each running job and each *discover*.
 
 *max_load_tasks*, *max_load_awt* _rw_ count from 0
 	As in DBS Control.
@@ -221,7 +222,9 @@ Each directory in *jobs* copies a set of objects from one system to another.
 
 *retries* _rw_ count from 0 (0)
 	Further attempts after a task fails. They are queued at once, behind the job's
-	other tasks.
+	other tasks. A task in mode *append* gets none if it may have added rows: if
+	its mover was lost while copying, or is a plain one such as tdload. Tables that
+	fail as they are published together get none either.
 
 *priority* _rw_ high (medium) low
 

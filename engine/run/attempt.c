@@ -33,6 +33,7 @@ struct Attempt {
     char *failure; // the first one
     bool is_cancelled;
     bool goes_elsewhere; // an agent could not be reached, so nothing was copied
+    bool is_in_doubt;    // it failed, but its rows may have arrived
     guint timer;
 };
 
@@ -64,10 +65,29 @@ static void note_failure(Attempt *attempt, const char *failure)
         attempt->failure = g_strdup(failure);
 }
 
+static void judge_failure(Attempt *attempt)
+{
+    Task *task = &attempt->task;
+    const Run *run = attempt->run;
+    const int64_t other_agents =
+        attempt->goes_elsewhere ? run->runner->scheduler.stations.length : 0;
+    bool retries =
+        !run->is_stopped && task->attempts <= run_job_number(run, SETTING_RETRIES) + other_agents;
+    if (retries && attempt->is_in_doubt && order_appends(&attempt->order)) {
+        retries = false;
+        g_autofree char *cause = attempt->failure;
+        attempt->failure =
+            g_strconcat(cause, "; it is not tried again, as it may have appended rows", NULL);
+    }
+    task->state = retries ? STATE_QUEUED : STATE_FAILED;
+    task->error = attempt->failure;
+    job_log_say(run->runner->log, run->job, record_name(attempt->order.object), "failed%s: %s",
+                retries ? ", and will be tried again" : "", task->error);
+}
+
 static void judge(Attempt *attempt, Answer answer)
 {
     Task *task = &attempt->task;
-    Run *run = attempt->run;
     task->ended = g_get_real_time();
     if (answer != ANSWER_FAILED) {
         // A mover that tells no progress has moved the whole object.
@@ -79,14 +99,7 @@ static void judge(Attempt *attempt, Answer answer)
     } else if (!attempt->failure) {
         task->state = STATE_CANCELLED;
     } else {
-        const int64_t other_agents =
-            attempt->goes_elsewhere ? run->runner->scheduler.stations.length : 0;
-        const bool retries = !run->is_stopped &&
-                             task->attempts <= run_job_number(run, SETTING_RETRIES) + other_agents;
-        task->state = retries ? STATE_QUEUED : STATE_FAILED;
-        task->error = attempt->failure;
-        job_log_say(run->runner->log, run->job, record_name(attempt->order.object), "failed%s: %s",
-                    retries ? ", and will be tried again" : "", task->error);
+        judge_failure(attempt);
     }
 }
 
@@ -212,6 +225,7 @@ static void on_answer(void *data, Worker *worker, Answer answer, const char *tex
     }
     if (answer == ANSWER_FAILED) {
         attempt->goes_elsewhere |= stage < STAGE_FINISH && worker_has_stand_in(worker);
+        attempt->is_in_doubt |= is_last_step && worker_is_in_doubt(worker);
         note_failure(attempt, text);
         kill_workers(attempt);
     } else if (stage == STAGE_PREPARE) {

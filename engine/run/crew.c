@@ -5,6 +5,7 @@
 #include "engine/base/queue.h"
 #include "engine/base/text.h"
 #include "engine/model/name.h"
+#include "engine/run/launcher.h"
 
 enum {
     IDLE_MS = 1000,
@@ -17,8 +18,8 @@ enum {
 struct Roll {
     Crew *crew; // only for the loop; NULL once the crew is gone
     Frozen *frozen;
-    bool *is_unfinished; // by position
-    unsigned utilities;  // the crew's, of UTILITY_BIT
+    bool *is_listed;    // by position
+    unsigned utilities; // the crew's, of UTILITY_BIT
     GString *request;
 };
 
@@ -148,7 +149,7 @@ static void write_roll(void *data)
     RecordCursor cursor = {.set = order.view->objects};
     request_add_json(request, "objects", "[");
     for (size_t position = 0; (order.object = record_cursor_next(&cursor)); position++) {
-        if (!roll->is_unfinished[position])
+        if (!roll->is_listed[position])
             continue;
         plan_object(roll->frozen->planner, order.object, &order.plan, NULL, NULL);
         if (!(roll->utilities & UTILITY_BIT(order.plan.utility)))
@@ -163,8 +164,11 @@ static void ask_to_begin(Crew *crew, const char *request)
 {
     const Run *run = crew->run;
     g_autoptr(GError) error = NULL;
-    crew->opener =
-        worker_new(run->runner, run->job, crew->mover, waiter_at(crew->waiting, 0).agent, &error);
+    // All tasks depend on this one process, so it stays on this host if it may.
+    const Entity *nearest = launcher_nearest_agent(run->runner->site);
+    const bool is_local = nearest && launcher_of(nearest->record) == LAUNCHER_LOCAL;
+    const Record *agent = is_local ? nearest->record : waiter_at(crew->waiting, 0).agent;
+    crew->opener = worker_new(run->runner, run->job, crew->mover, agent, &error);
     if (crew->opener)
         worker_ask(crew->opener, request, (Call){"begin", "note", on_note, on_begun, crew});
     else
@@ -176,7 +180,7 @@ static void on_roll_written(void *data)
     g_autofree Roll *roll = data;
     g_autoptr(GString) request = roll->request;
     frozen_unref(roll->frozen);
-    g_free(roll->is_unfinished);
+    g_free(roll->is_listed);
     if (!roll->crew)
         return;
     roll->crew->roll = NULL;
@@ -192,8 +196,9 @@ static Roll *roll_new(Crew *crew)
     *roll =
         (Roll){crew, frozen_ref(run->frozen), g_new(bool, count), .request = request_new("begin")};
     request_add_job(roll->request, run->frozen->view, run->summary.number);
+    // The mover must know of failed tasks too, as others may be tied to them.
     for (size_t position = 0; position < count; position++)
-        roll->is_unfinished[position] = run->tasks[position].state <= STATE_RUNNING;
+        roll->is_listed[position] = run->tasks[position].state != STATE_COMPLETED;
     for (Utility utility = 0; utility < UTILITY_COUNT; utility++)
         if (run->crews[utility] == crew)
             roll->utilities |= UTILITY_BIT(utility);

@@ -40,6 +40,7 @@ struct Crew {
     Party party;
     Ticket ticket;
     Worker *closer;
+    uint32_t unreached; // agents that were tried for it in vain
     guint close_timer;
     bool is_overdue;
 };

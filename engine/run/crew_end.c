@@ -65,15 +65,23 @@ static void settle_rest(Crew *crew, const char *failure)
     admission_dispatch(crew->run->runner);
 }
 
-static void on_closed(void *data, G_GNUC_UNUSED Worker *worker, Answer answer, const char *text)
+static void on_closed(void *data, Worker *worker, Answer answer, const char *text)
 {
     Crew *crew = data;
+    Run *run = crew->run;
+    const bool goes_elsewhere = !run->is_stopped && worker_has_stand_in(worker) &&
+                                ++crew->unreached < run->runner->scheduler.stations.length;
     g_clear_handle_id(&crew->close_timer, g_source_remove);
     g_clear_pointer(&crew->closer, worker_free);
-    settle_rest(crew, crew->is_overdue          ? "publishing it timed out"
-                      : answer == ANSWER_FAILED ? text
-                                                : "the mover did not publish it");
-    run_end_if_over(crew->run);
+    if (goes_elsewhere) {
+        job_log_say(run->runner->log, run->job, "end", "failed, and will be tried again: %s", text);
+        admission_release(run->runner, &crew->ticket);
+    } else {
+        settle_rest(crew, crew->is_overdue          ? "publishing it timed out"
+                          : answer == ANSWER_FAILED ? text
+                                                    : "the mover did not publish it");
+    }
+    run_end_if_over(run);
 }
 
 static gboolean on_close_overdue(void *data)

@@ -112,11 +112,7 @@ static Mover *find_mover(const Runner *runner, const Entity *job, GError **error
 
 static const Entity *find_agent(const Site *site, GError **error)
 {
-    const Entity *found = NULL;
-    FOR_EACH_ENTITY (agent, site, ENTITY_AGENT)
-        if (entity_number(agent, SETTING_ONLINE) &&
-            (!found || launcher_of(agent->record) == LAUNCHER_LOCAL))
-            found = agent;
+    const Entity *found = launcher_nearest_agent(site);
     if (!found)
         error_set(error, EINVAL, "discover needs an agent that is online");
     return found;

@@ -11,6 +11,16 @@ Launcher launcher_of(const Record *agent)
     return (Launcher)record_number(agent, SETTING_LAUNCHER);
 }
 
+const Entity *launcher_nearest_agent(const Site *site)
+{
+    const Entity *found = NULL;
+    FOR_EACH_ENTITY (agent, site, ENTITY_AGENT)
+        if (entity_number(agent, SETTING_ONLINE) &&
+            (!found || launcher_of(agent->record) == LAUNCHER_LOCAL))
+            found = agent;
+    return found;
+}
+
 // A name may hold what a host may not, and ssh hands its destination to a ProxyCommand's shell.
 static bool can_be_host(const char *name, GError **error)
 {

@@ -1,7 +1,7 @@
 // The command that starts a keeper on an agent.
 #pragma once
 
-#include "engine/model/record.h"
+#include "engine/model/site.h"
 
 enum {
     LAUNCHER_START_SECONDS = 60, // for a keeper on another host to greet
@@ -10,4 +10,6 @@ enum {
 };
 
 Launcher launcher_of(const Record *agent);
+// An agent that is online, on this host if one is. NULL if none.
+const Entity *launcher_nearest_agent(const Site *site);
 GStrv launcher_command(const Record *agent, const char *keeper, GError **error);

@@ -78,6 +78,13 @@ static void read_object(const Order *order, Settings *object)
         settings_put(object, SETTING_MODE, record_get(order->view->job, SETTING_MODE));
 }
 
+bool order_appends(const Order *order)
+{
+    Settings object;
+    read_object(order, &object);
+    return settings_number(&object, SETTING_MODE) == MODE_APPEND;
+}
+
 static void add_name(GString *out, const char *name, const char *key, const char *database_key,
                      const char *table_key)
 {

@@ -20,6 +20,7 @@ void request_add_json(GString *request, const char *key, const char *json);
 void request_add_job(GString *request, const JobView *view, uint32_t run);
 void request_add_share(GString *request, const Plan *plan, uint32_t index);
 
+bool order_appends(const Order *order);
 // A JSON object. Without an agent, it leaves out the job's keys too.
 void order_append_json(const Order *order, GString *out);
 GStrv order_environment(const Order *order);

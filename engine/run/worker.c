@@ -24,6 +24,7 @@ struct Worker {
 
     Call call; // it has no `answer` between calls
     bool is_being_killed;
+    bool has_refused; // the mover answered failed
     int64_t progress;
     char *held_result; // an answer that came while it was being killed
     Answer held_answer;
@@ -101,6 +102,7 @@ static bool take_answer(Worker *worker, const char *line)
         if (kind++ == ANSWER_FAILED)
             return false;
 
+    worker->has_refused = kind == ANSWER_FAILED;
     if (!*text)
         text = kind == ANSWER_FAILED ? NO_REASON : "null";
     json_auto_t *result = kind == ANSWER_FAILED ? NULL : json_loads(text, JSON_DECODE_ANY, NULL);
@@ -148,10 +150,15 @@ static void on_output(void *data, bool is_error, char *line, size_t length)
 static void on_exited(void *data, const char *failure)
 {
     Worker *worker = data;
+    const bool was_serving = worker->is_serving;
     worker->is_serving = false;
     g_autofree char *held = g_steal_pointer(&worker->held_result);
-    if (!worker->call.answer)
+    if (!worker->call.answer) {
+        // It may have held something that later tasks will miss.
+        if (was_serving && failure)
+            log_line(worker, failure, strlen(failure));
         return;
+    }
     if (held) {
         answer(worker, worker->held_answer, held);
     } else if (!failure && !worker->mover->serves) {
@@ -209,6 +216,11 @@ bool worker_has_stand_in(const Worker *worker)
            scheduler_has_sound_station(&worker->runner->scheduler);
 }
 
+bool worker_is_in_doubt(const Worker *worker)
+{
+    return !worker->has_refused && !keeper_is_unreached(worker->keeper);
+}
+
 int64_t worker_progress(const Worker *worker)
 {
     return worker->progress;
@@ -218,7 +230,7 @@ static void begin_call(Worker *worker, Call call)
 {
     log_tail(worker);
     worker->call = call;
-    worker->is_being_killed = worker->last_line_is_error = false;
+    worker->is_being_killed = worker->has_refused = worker->last_line_is_error = false;
     worker->progress = 0;
     worker->logged = 0;
     g_string_truncate(worker->last_line, 0);

@@ -40,6 +40,8 @@ const Record *worker_agent(const Worker *worker);
 bool worker_is_usable(const Worker *worker);
 // Whether its agent could not be reached, and there is another that may do better.
 bool worker_has_stand_in(const Worker *worker);
+// Whether the latest call failed with no word from a mover that may have done some of it.
+bool worker_is_in_doubt(const Worker *worker);
 // The bytes of the latest call.
 int64_t worker_progress(const Worker *worker);
 

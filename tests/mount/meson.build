@@ -23,7 +23,12 @@ mount_tests = {
   'writing': 'mount',
 }
 if libpq.found()
-  mount_tests += {'postgres': 'servers', 'postgres-faults': 'servers', 'postgres-keys': 'servers'}
+  mount_tests += {
+    'postgres': 'servers',
+    'postgres-faults': 'servers',
+    'postgres-keys': 'servers',
+    'postgres-links': 'servers',
+  }
 endif
 foreach name, suite : mount_tests
   test(name, find_program(name + '.sh'),

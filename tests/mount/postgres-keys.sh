@@ -137,4 +137,37 @@ test_stop_drops_what_was_staged() {
     assert_equal "$(server_checksums target "$DB")" "$before"
 }
 
+test_stop_while_publishing_cancels_the_group() {
+    make_loaded_shop
+    hold target 'LOCK orders IN ACCESS SHARE MODE'
+    echo start >ctl
+    wait_for target_gives "$SESSIONS AND wait_event = 'relation'" 1
+    echo stop >ctl
+    assert_ends cancelled
+    assert_reads objects/public.orders/state cancelled
+    assert_tidy
+}
+
+# `orders` is staged and `lines` still queued when the daemon dies.
+test_the_daemons_death_does_not_split_a_group() {
+    make_pair
+    make_big
+    on_source 'CREATE TABLE orders (id int PRIMARY KEY); CREATE TABLE lines (id int REFERENCES orders)'
+    printf '%s\n' public.orders,3M public.big,2M public.lines,1M >objects.csv
+    echo 1 >"$MNT/slots/dr/limit"
+    close_gate
+    echo start >ctl
+    await_gate
+    kill_dmfs
+    fusermount3 -uz "$MNT"
+    mount_dmfs
+    cd jobs/nightly || exit
+    assert_ends failed
+    assert_error public.lines 'public.orders was not copied'
+    open_gate
+    run_job completed restart
+    assert_target "$KEYS" lines_id_fkey
+    assert_tidy
+}
+
 run_postgres_tests "$@"

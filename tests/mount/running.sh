@@ -180,6 +180,16 @@ END
     assert_equal "$(grep -c 'will be tried again' log)" 3
 }
 
+test_an_append_of_a_plain_mover_is_not_retried() {
+    job_with_mover 1 <<<'exit 1'
+    echo 2 >retries
+    echo append >mode
+    echo start >ctl
+    assert_ends j failed
+    assert_equal "$(task j d.t1 attempts)" 1
+    assert_contains "$(<objects/d.t1/error)" 'it may have appended rows'
+}
+
 test_timeout_ends_each_attempt_of_a_mover_that_hangs() {
     gated_site
     gated_job j 1

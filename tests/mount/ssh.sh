@@ -99,6 +99,45 @@ SCRIPT
     assert_contains "$(cat $JOB/log)" 'port 24: Connection refused'
 }
 
+# The agent `dead` comes first, but is not online until the only task has chosen another.
+test_another_agent_takes_over_the_step_end() {
+    make_agent dead
+    echo ssh://root@127.0.0.1:23 >agents/dead/host
+    echo no >agents/dead/online
+    make_remote_job
+    echo '{"steps": ["end"]}' >"$MOVERS/probe.json"
+    make_mover probe <<'SCRIPT'
+while read -r request; do
+    if [[ $(jq -r .step <<<"$request") == copy ]]; then
+        echo yes >"$WORK/mnt/agents/dead/online"
+        echo deferred
+    else
+        printf '%s\n' 'settled {"object": "sales.orders"}' done
+    fi
+done
+SCRIPT
+    run_job completed
+    assert_contains "$(cat $JOB/log)" 'cannot reach the agent dead'
+}
+
+test_the_step_begin_stays_on_this_host_and_its_loss_is_logged() {
+    make_remote_job
+    rmdir agents/local && mkdir agents/local
+    echo '{"steps": ["begin"]}' >"$MOVERS/probe.json"
+    make_mover probe <<'SCRIPT'
+read -r request
+echo "$$ ${SSH_CONNECTION:+remote}" >"$WORK/$(jq -r .step <<<"$request")"
+[[ -e $WORK/copy ]] || echo done
+exec sleep 600
+SCRIPT
+    echo start >$JOB/ctl
+    wait_for test -s "$WORK/copy"
+    assert_contains "$(<"$WORK/copy")" remote
+    assert_lacks "$(<"$WORK/begin")" remote
+    kill -KILL "$(tr -d ' ' <"$WORK/begin")"
+    wait_for grep -q 'signal 9' $JOB/log
+}
+
 test_the_host_defaults_to_the_agents_name() {
     make_remote_job
     echo auto >agents/far/host

@@ -57,6 +57,20 @@ END
     assert_contains "$(<objects/d.t6/error)" 'deferred where it may not'
 }
 
+test_an_append_is_retried_only_if_its_mover_said_that_it_failed() {
+    serving_job 3 '' <<'END'
+[[ $object != d.t1 ]] || { echo 'failed deadlock' && continue; }
+exit 1
+END
+    echo 1 >retries
+    echo append >mode
+    echo replace >objects/d.t3/mode
+    echo start >ctl
+    assert_ends j failed
+    assert_equal "$(task j d.t1 attempts) $(task j d.t2 attempts) $(task j d.t3 attempts)" '2 1 2'
+    assert_contains "$(<objects/d.t2/error)" 'not tried again, as it may have appended rows'
+}
+
 # One task of 8 streams on 3 agents. Each share waits at the gate shareINDEX.
 shared_job() {
     serving_job 1 '"shares"' <<'END'

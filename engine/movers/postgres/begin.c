@@ -2,6 +2,7 @@
 #include "engine/base/text.h"
 #include "engine/movers/postgres/compose.h"
 #include "engine/movers/postgres/definition.h"
+#include "engine/movers/postgres/pair.h"
 #include "engine/movers/postgres/stage.h"
 #include "engine/movers/postgres/steps.h"
 #include "engine/movers/reply.h"
@@ -77,28 +78,27 @@ static bool leave_notes(const Survey *survey, int64_t key)
 bool step_begin(const json_t *request, Answer *answer, GError **error)
 {
     begin_release();
-    g_autoptr(Session) source = session_open(request, SIDE_SOURCE, error);
-    g_autoptr(Session) target = source ? session_open(request, SIDE_TARGET, error) : NULL;
-    if (!target)
+    g_auto(SessionPair) sessions = {0};
+    if (!pair_ensure(&sessions, request, error))
         return false;
-    stages_sweep(target);
+    stages_sweep(sessions.target);
 
     const int64_t key = stage_new_key();
-    g_auto(Survey) survey = {.source = source, .target = target};
+    g_auto(Survey) survey = {.source = sessions.source, .target = sessions.target};
     survey.charset = choose_charset(&survey, request, error);
-    survey.snapshot = survey.charset ? export_snapshot(source, error) : NULL;
+    survey.snapshot = survey.charset ? export_snapshot(sessions.source, error) : NULL;
     if (!survey.snapshot || !survey_take(&survey, json_object_get(request, "objects"), error))
         return false;
     definitions_read(&survey);
-    if (!stages_claim(target, key, error))
+    if (!stages_claim(sessions.target, key, error))
         return false;
 
     if (leave_notes(&survey, key)) {
-        held.claim = g_steal_pointer(&target);
+        held.claim = g_steal_pointer(&sessions.target);
         held.key = key;
         held.systems = json_pack("{sO}", "target", json_object_get(request, "target"));
     }
-    held.snapshot = g_steal_pointer(&source);
+    held.snapshot = g_steal_pointer(&sessions.source);
     answer->result = json_pack("{ss}", "snapshot", survey.snapshot);
     return true;
 }

@@ -29,39 +29,18 @@ typedef struct {
     GError **first_error; // shared by all streams
 } Stream;
 
-static void close_pair(SessionPair *sessions)
-{
-    g_clear_pointer(&sessions->source, session_close);
-    g_clear_pointer(&sessions->target, session_close);
-}
-
 void copy_release(void)
 {
-    close_pair(&kept);
-}
-
-static bool ensure_session(Session **session, const json_t *systems, Side side, GError **error)
-{
-    if (*session && !session_is_alive(*session))
-        g_clear_pointer(session, session_close);
-    if (!*session)
-        *session = session_open(systems, side, error);
-    return *session != NULL;
-}
-
-static bool ensure_pair(SessionPair *sessions, const json_t *systems, GError **error)
-{
-    return ensure_session(&sessions->source, systems, SIDE_SOURCE, error) &&
-           ensure_session(&sessions->target, systems, SIDE_TARGET, error);
+    pair_close(&kept);
 }
 
 static void *run_stream(void *data)
 {
     Stream *stream = data;
-    SessionPair own = {0};
+    g_auto(SessionPair) own = {0};
     SessionPair *sessions = stream->sessions ?: &own;
     GError *error = NULL;
-    if (!ensure_pair(sessions, stream->work->systems, &error) ||
+    if (!pair_ensure(sessions, stream->work->systems, &error) ||
         !relay_run(&stream->work->transfer, stream->number, *sessions, "", &stream->rows, &error) ||
         !session_commit(sessions->target, &error)) {
         // Later errors only follow from the interruption.
@@ -70,7 +49,6 @@ static void *run_stream(void *data)
         else
             g_error_free(error);
     }
-    close_pair(&own);
     return NULL;
 }
 
@@ -101,7 +79,7 @@ static bool copy_directly(Work *work, GError **error)
         sql_format(recipe_has(recipe, PART_TRUNCATE) ? "%s%s%sTRUNCATE %s;" : "%s%s%s",
                    recipe_sql(recipe, PART_LOCK), recipe_sql(recipe, PART_CHECK_TARGET),
                    recipe_sql(recipe, PART_BEFORE_ROWS), recipe_sql(recipe, PART_TRUNCATE));
-    if (!ensure_pair(&kept, work->systems, error) ||
+    if (!pair_ensure(&kept, work->systems, error) ||
         !relay_run(&work->transfer, 0, kept, preamble, &work->table.rows, error))
         return false;
     relay_progress_report();
@@ -115,7 +93,7 @@ static bool copy_directly(Work *work, GError **error)
 static bool create_stage(Work *work, GError **error)
 {
     const Recipe *recipe = work->table.recipe;
-    if (!ensure_session(&kept.target, work->systems, SIDE_TARGET, error))
+    if (!pair_ensure_target(&kept, work->systems, error))
         return false;
     work->whole_at = g_get_monotonic_time();
     return session_run(kept.target, error, "%s", recipe_sql(recipe, PART_CHECK_TARGET)) &&
@@ -127,7 +105,7 @@ static bool create_stage(Work *work, GError **error)
 static bool conclude_stage(Work *work, Answer *answer, GError **error)
 {
     const Recipe *recipe = work->table.recipe;
-    if (!ensure_session(&kept.target, work->systems, SIDE_TARGET, error) ||
+    if (!pair_ensure_target(&kept, work->systems, error) ||
         !session_run(kept.target, error, "%s", recipe_sql(recipe, PART_INDEX_STAGE)))
         return false;
     if (recipe->is_deferred) {
@@ -160,7 +138,8 @@ static bool copy_whole(Work *work, Answer *answer, GError **error)
     report_used(work);
     if (!work->ledger)
         return copy_directly(work, error);
-    return create_stage(work, error) && run_streams(work, 0, work->table.recipe->streams, error) &&
+    return pair_ensure(&kept, work->systems, error) && create_stage(work, error) &&
+           run_streams(work, 0, work->table.recipe->streams, error) &&
            conclude_stage(work, answer, error);
 }
 
@@ -190,7 +169,7 @@ static bool finish_shares(Work *work, Answer *answer, GError **error)
 {
     if (!work->ledger)
         return copy_directly(work, error);
-    if (!ensure_session(&kept.target, work->systems, SIDE_TARGET, error))
+    if (!pair_ensure_target(&kept, work->systems, error))
         return false;
     g_autoptr(PGresult) sums = session_query(
         kept.target, error, "SELECT sum(streams), sum(copied_rows) FROM %s; DROP TABLE %s",

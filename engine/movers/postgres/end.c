@@ -45,7 +45,7 @@ static bool gather(Ending *ending, GPtrArray *group, GError **error)
                 g_ptr_array_add(group, tied);
         }
     }
-    return !absent || REFUSE(error, ECANCELED, "%s was not copied", absent);
+    return !absent || REFUSE(error, ENOENT, "%s was not copied", absent);
 }
 
 static void drop_stages(Ending *ending, const GPtrArray *group)
@@ -75,11 +75,13 @@ static void settle_group(Ending *ending, Staged *first)
     g_autofree char *message = NULL;
     g_ptr_array_add(group, first);
     if (!publish_group(ending, group, &error)) {
-        if (group->len > 1 || error->code == ECANCELED)
+        if (group->len > 1 || error->code == ENOENT)
             g_prefix_error(&error, "neither this table nor those tied to it were published: ");
         message = reply_flatten(error->message);
     }
-    for (guint i = 0; i < group->len; i++)
+    // Only dmfs knows whether it stopped the step or timed it out.
+    const bool is_stopped = error && error->code == ECANCELED;
+    for (guint i = 0; !is_stopped && i < group->len; i++)
         reply("settled",
               json_pack("{ss ss?}", "object", ((const Staged *)group->pdata[i])->task.object,
                         "error", message));

@@ -1,5 +1,6 @@
 // The PostgreSQL mover: answers requests until its input ends or it is told to stop.
 // See dmfs-postgres(7).
+#include "engine/movers/postgres/cancel.h"
 #include "engine/movers/postgres/session.h"
 #include "engine/movers/postgres/steps.h"
 #include "engine/movers/reply.h"
@@ -26,6 +27,7 @@ static void release_all(void)
     g_mutex_lock(&busy);
     copy_release();
     begin_release();
+    cancels_await();
 }
 
 static void request_stop(int signal_number G_GNUC_UNUSED)
@@ -52,17 +54,24 @@ static bool dispatch(const char *line, Answer *answer, GError **error)
     return REFUSE(error, EINVAL, "this is no request; see dmfs-mover(7)");
 }
 
-static void answer_request(const char *line)
+// False if it gave no answer, and the process must end.
+static bool answer_request(const char *line)
 {
     g_autoptr(GError) error = NULL;
     Answer answer = {.word = "done"};
     g_mutex_lock(&busy);
     sessions_resume();
-    if (dispatch(line, &answer, &error))
+    const bool is_done = dispatch(line, &answer, &error);
+    // The answer failed would promise that no row was added.
+    const bool is_in_doubt = !is_done && error->code == ERROR_IN_DOUBT;
+    if (is_done)
         reply(answer.word, answer.result);
+    else if (is_in_doubt)
+        reply_log("%s", error->message);
     else
         reply_failed(error);
     g_mutex_unlock(&busy);
+    return !is_in_doubt;
 }
 
 int main(void)
@@ -78,8 +87,9 @@ int main(void)
     g_thread_unref(g_thread_new("stop", await_stop, NULL));
 
     g_autofree char *line = NULL;
-    for (size_t room = 0; getline(&line, &room, stdin) > 0;)
-        answer_request(line);
+    bool has_answered = true;
+    for (size_t room = 0; has_answered && getline(&line, &room, stdin) > 0;)
+        has_answered = answer_request(line);
     release_all();
-    return EXIT_SUCCESS;
+    return has_answered ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,18 +1,14 @@
 // One stream: passes rows from a COPY on the source to a COPY on the target, in flat memory.
 #pragma once
 
+#include "engine/movers/postgres/pair.h"
 #include "engine/movers/postgres/recipe.h"
-#include "engine/movers/postgres/session.h"
 
 typedef struct {
     const Recipe *recipe;
     const char *snapshot;
     const char *where; // NULL for all rows
 } Transfer;
-
-typedef struct {
-    Session *source, *target;
-} SessionPair;
 
 // Copies the pages of one of the recipe's streams. On the target it opens a transaction, runs
 // `preamble`, and leaves a transaction open; only rows for a stage may be committed before that.

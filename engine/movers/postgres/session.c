@@ -1,6 +1,8 @@
 // One connection to the source or the target, with pinned settings, that another thread can end.
 #include "engine/movers/postgres/session.h"
 
+#include "engine/movers/postgres/cancel.h"
+
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -63,18 +65,17 @@ static bool watch_remove(Session *session)
     return is_whole;
 }
 
-static void cancel(const Session *session)
+static void cancel(Session *session)
 {
-    // If this does not arrive, the server still sees the connection close.
-    char ignored[256];
-    PQcancel(session->cancel, ignored, sizeof ignored);
+    if (session->cancel)
+        cancel_send(g_steal_pointer(&session->cancel));
 }
 
 static void interrupt(bool is_final)
 {
     g_mutex_lock(&watch.lock);
     for (const GSList *link = watch.sessions; link && !watch.is_interrupted; link = link->next) {
-        const Session *session = link->data;
+        Session *session = link->data;
         shutdown(session->socket, SHUT_RDWR);
         cancel(session);
     }
@@ -202,8 +203,10 @@ bool session_commit(Session *session, GError **error)
     if (!watch_remove(session))
         return REFUSE(error, ECANCELED, "stopped");
     const bool is_committed = session_run(session, error, "COMMIT");
-    if (!is_committed && PQstatus(session->connection) != CONNECTION_OK)
+    if (!is_committed && PQstatus(session->connection) != CONNECTION_OK) {
         g_prefix_error(error, "the connection broke during COMMIT, which may have succeeded: ");
+        (*error)->code = ERROR_IN_DOUBT;
+    }
     // Unwatched, it must not start new work.
     if (!watch_add(session, NULL))
         shutdown(session->socket, SHUT_RDWR);

@@ -8,6 +8,10 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
+enum {
+    ERROR_IN_DOUBT = EINPROGRESS,
+};
+
 typedef enum {
     SIDE_SOURCE,
     SIDE_TARGET,
@@ -16,9 +20,9 @@ typedef enum {
 typedef struct {
     PGconn *connection;
     Side side;
-    char *conninfo; // gives pg_dump the same server and the same settings
-    PGcancel *cancel;
-    int socket; // a duplicate, as libpq may close its own at any time
+    char *conninfo;    // gives pg_dump the same server and the same settings
+    PGcancel *cancel;  // NULL once it is used
+    int socket;        // a duplicate, as libpq may close its own at any time
     int64_t opened_at; // on the monotonic clock
 } Session;
 
@@ -49,6 +53,7 @@ bool session_run(Session *session, GError **error, const char *format, ...);
 PGresult *session_query(Session *session, GError **error, const char *format, ...);
 // Has the server parse one statement, without running it.
 bool session_parse(Session *session, const char *statement, GError **error);
+// If the outcome is unknown, the error's code is ERROR_IN_DOUBT.
 bool session_commit(Session *session, GError **error);
 
 // The two halves of session_run. The second returns at the script's end or at the start of a

@@ -50,10 +50,14 @@ GString *sql_separate(GString *out, const char *separator)
 // g_intern_string would do, but it leaks its table each time that grows.
 const char *intern(const char *text)
 {
+    static GMutex lock;
     static GStringChunk *texts;
+    g_mutex_lock(&lock);
     if (!texts)
         texts = g_string_chunk_new(G_MAXUINT16);
-    return text ? g_string_chunk_insert_const(texts, text) : NULL;
+    const char *interned = text ? g_string_chunk_insert_const(texts, text) : NULL;
+    g_mutex_unlock(&lock);
+    return interned;
 }
 
 const char *sql_qualify(const char *schema, const char *name)

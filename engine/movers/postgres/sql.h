@@ -15,7 +15,7 @@ char *sql_format(const char *format, ...);
 // Appends the separator, unless `out` is empty.
 GString *sql_separate(GString *out, const char *separator);
 
-// One lasting copy of each text, so that equal texts are equal pointers. Not for streams' threads.
+// One lasting copy of each text, so that equal texts are equal pointers.
 const char *intern(const char *text);
 // "schema"."name", exactly as pg_dump --quote-all-identifiers writes it. Interned.
 const char *sql_qualify(const char *schema, const char *name);

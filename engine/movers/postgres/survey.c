@@ -2,6 +2,7 @@
 #include "engine/movers/postgres/survey.h"
 
 #include "engine/base/text.h"
+#include "engine/movers/postgres/pair.h"
 #include "engine/movers/postgres/stage.h"
 
 enum {
@@ -47,18 +48,18 @@ void move_tie(Move *one, Move *other)
     g_hash_table_add(other->ties, (void *)one->task.object);
 }
 
-static bool read_catalogs(Survey *survey, GError **error)
+static bool read_catalog(Side side, void *data, GError **error)
 {
-    g_autoptr(GPtrArray) sources = g_ptr_array_new();
-    g_autoptr(GPtrArray) targets = g_ptr_array_new();
+    const Survey *survey = data;
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
     for (guint i = 0; i < survey->moves->len; i++) {
         Move *move = survey->moves->pdata[i];
-        g_ptr_array_add(sources, &move->source);
-        g_ptr_array_add(targets, &move->target);
+        g_ptr_array_add(tables, side == SIDE_SOURCE ? &move->source : &move->target);
     }
-    return catalog_read(survey->source, sources, error) &&
-           session_run(survey->target, error, "BEGIN") &&
-           catalog_read(survey->target, targets, error) &&
+    if (side == SIDE_SOURCE)
+        return catalog_read(survey->source, tables, error);
+    return session_run(survey->target, error, "BEGIN") &&
+           catalog_read(survey->target, tables, error) &&
            session_run(survey->target, error, "ROLLBACK");
 }
 
@@ -215,7 +216,7 @@ bool survey_take(Survey *survey, const json_t *objects, GError **error)
         g_ptr_array_add(survey->moves, move_new(json_array_get(objects, i)));
 
     bool is_one = false;
-    if (!read_catalogs(survey, error) || !is_one_database(survey, &is_one, error))
+    if (!on_both_sides(read_catalog, survey, error) || !is_one_database(survey, &is_one, error))
         return false;
     for (guint i = 0; i < survey->moves->len; i++) {
         Move *move = survey->moves->pdata[i];

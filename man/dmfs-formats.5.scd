@@ -53,7 +53,8 @@ and underscores in it do not matter.
 |  a setting
 :  the name of any of an object's settings
 
-Other columns are ignored. Two columns with one meaning are refused. A database
+Other columns are ignored, unless one looks like *where*, *target_name*, *exclude*
+or *mode* misspelt. That is refused, as are two columns with one meaning. A database
 column without a table column gives objects of the type *database*. Without a
 header, rows are _name,size_, and each needs a size or a name of two parts.
 

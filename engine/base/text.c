@@ -193,6 +193,11 @@ static size_t edit_distance(const char *from, const char *to)
     return row[to_length];
 }
 
+bool text_is_slip_of(const char *word, const char *meant)
+{
+    return *word == *meant && edit_distance(word, meant) <= 2;
+}
+
 const char *text_nearest(const char *word, const GPtrArray *candidates)
 {
     const char *nearest = NULL;

@@ -100,6 +100,28 @@ static uint8_t role_of(const char *heading, int64_t *unit)
     return name_role(word.text);
 }
 
+// To ignore a column that was meant as one of these would copy other rows, or to another table.
+static const char *setting_resembled(const char *heading)
+{
+    static const struct {
+        const char *word;
+        SettingId id;
+    } LOOKALIKES[] = {
+        {"where", SETTING_WHERE},
+        {"whereclause", SETTING_WHERE},
+        {"sqlwhereclause", SETTING_WHERE},
+        {"target", SETTING_TARGET_NAME},
+        {"targetname", SETTING_TARGET_NAME},
+        {"targettable", SETTING_TARGET_NAME},
+        {"exclude", SETTING_EXCLUDE},
+        {"mode", SETTING_MODE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(LOOKALIKES); i++)
+        if (text_is_slip_of(fold(heading).text, LOOKALIKES[i].word))
+            return SETTINGS[LOOKALIKES[i].id].name;
+    return NULL;
+}
+
 size_t csv_header_score(const CsvCells *cells)
 {
     // BTEQ repeats the query above its result.
@@ -141,6 +163,12 @@ bool csv_header_read(CsvHeader *header, const CsvCells *cells, size_t line, Read
         role = role == COLUMN_NAME ? COLUMN_TABLE : role;
         header->roles[i] = role;
         header->count = *cells->at[i] ? i + 1 : header->count;
+        const char *meant = role == COLUMN_IGNORED ? setting_resembled(cells->at[i]) : NULL;
+        if (meant)
+            return REFUSE(error, EINVAL,
+                          "line %zu, column %zu: the column %s is unknown, but looks like %s; "
+                          "call it that, or remove it",
+                          line, i + 1, text_quote(cells->at[i]).text, meant);
         if (role == COLUMN_IGNORED)
             continue;
         if (header->column_of[role])

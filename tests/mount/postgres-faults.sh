@@ -3,6 +3,12 @@
 # shellcheck disable=SC2119 source=tests/mount/postgres-lib.sh
 . "$(dirname "$0")/postgres-lib.sh"
 
+NEED_SEVERAL_STREAMS=(
+    test_default_privileges_do_not_open_a_staging_table
+    test_each_stream_has_one_session_on_each_side
+    test_rows_lost_from_the_stage{,_of_shares}_are_noticed
+)
+
 # start_gated_replace STREAMS: returns in the middle of the copy.
 start_gated_replace() {
     make_pair
@@ -38,6 +44,8 @@ check_killed_mover() {
     start_gated_replace "$1"
     kill -KILL "$(gated_mover)"
     assert_ends failed
+    # An older server does not notice that a client is gone while it waits for a lock.
+    servers_are_at_least 14 || open_gate
     assert_recovers
 }
 
@@ -106,6 +114,30 @@ test_a_run_clears_leftovers_but_not_the_stage_of_a_running_job() {
     assert_same_rows
 }
 
+test_default_privileges_do_not_open_a_staging_table() {
+    make_pair
+    make_big
+    make_old_big
+    on_target 'CREATE ROLE "the Analysts"; CREATE ROLE auditors;
+        ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO "the Analysts", PUBLIC;
+        ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT ALL ON TABLES TO auditors'
+    on_source 'CREATE TABLE fresh AS TABLE big'
+    mkdir objects/public.fresh
+    echo replace >mode
+    echo 2 >data_streams
+    close_gate
+    echo start >ctl
+    await_gate
+    local stage role
+    stage=$(on_target "SELECT relname FROM pg_class WHERE relname ~ '^dmfs_stage_[0-9a-f]+_0$'")
+    for role in '"the Analysts"' auditors; do
+        assert_fails 'permission denied' on_target "SET ROLE $role; SELECT count(*) FROM $stage"
+    done
+    open_gate
+    assert_ends completed
+    assert_target 'SET ROLE auditors; SELECT count(*) FROM fresh' 20000
+}
+
 # Takes away the rows of the first stream, as a crash of the server would.
 check_lost_stage() {
     start_gated_replace 2
@@ -127,8 +159,8 @@ test_rows_lost_from_the_stage_of_shares_are_noticed() { add_agents second && che
 start_with_a_waiting_table() {
     make_pair
     make_big
-    on_source 'CREATE TABLE later AS SELECT 42 AS n'
-    on_target 'CREATE TABLE later AS SELECT -1 AS n'
+    on_source 'CREATE TABLE later AS SELECT 42 AS n, 7 AS m'
+    on_target 'CREATE TABLE later AS SELECT -1 AS n, -2 AS m'
     echo discover >ctl
     echo replace >mode
     echo 1 >"$MNT/slots/dr/limit"
@@ -141,7 +173,7 @@ test_all_tables_come_from_one_snapshot() {
     start_with_a_waiting_table
     local before
     before=$(server_checksums source "$DB")
-    on_source 'UPDATE later SET n = 0; DELETE FROM big WHERE id > 19500'
+    on_source 'UPDATE later SET n = 0; ALTER TABLE later ADD harmless int; DELETE FROM big WHERE id > 19500'
     open_gate
     assert_ends completed
     assert_equal "$(server_checksums target "$DB")" "$before"
@@ -153,7 +185,29 @@ test_a_source_rewritten_after_the_snapshot_is_not_copied_empty() {
     open_gate
     assert_ends failed
     assert_error public.later 'truncated, rewritten or replaced'
-    assert_target 'TABLE later' -1
+    assert_target 'TABLE later' '-1|-2'
+}
+
+# check_renamed_column SQL: none of it gives the table a new file.
+check_renamed_column() {
+    start_with_a_waiting_table
+    on_source "$1"
+    open_gate
+    assert_ends failed
+    assert_error public.later 'a column was renamed or replaced'
+    assert_target 'TABLE later' '-1|-2'
+    run_job completed restart
+    assert_target 'TABLE later' "$(on_source 'SELECT n, m FROM later')"
+}
+
+test_a_column_replaced_after_the_snapshot_is_not_copied_as_null() {
+    check_renamed_column 'ALTER TABLE later ADD n2 int; UPDATE later SET n2 = n;
+        ALTER TABLE later DROP n; ALTER TABLE later RENAME n2 TO n'
+}
+
+test_columns_that_swap_names_after_the_snapshot_are_noticed() {
+    check_renamed_column 'ALTER TABLE later RENAME n TO old; ALTER TABLE later RENAME m TO n;
+        ALTER TABLE later RENAME old TO m'
 }
 
 test_a_target_altered_after_the_start_gets_no_wrong_bytes() {
@@ -163,18 +217,17 @@ test_a_target_altered_after_the_start_gets_no_wrong_bytes() {
     assert_ends failed
     assert_error public.later 'was altered after this run began'
     run_job completed restart
-    assert_target 'TABLE later' 42
+    assert_target 'TABLE later' '42|7'
 }
 
 test_the_servers_timeouts_do_not_end_the_copy() {
     make_pair
     make_big
-    local server timeout
+    local server
     for server in source target; do
         server_sql "$server" "$DB" -c "CREATE ROLE hurried SUPERUSER LOGIN PASSWORD '$password'"
-        for timeout in statement lock idle_in_transaction_session idle_session; do
-            server_sql "$server" "$DB" -c "ALTER ROLE hurried SET ${timeout}_timeout = 500"
-        done
+        server_sql "$server" "$DB" <<<"SELECT format('ALTER ROLE hurried SET %s = 500', name)
+            FROM pg_settings WHERE name ~ '^(statement|lock|transaction|idle_.*session)_timeout$' \\gexec"
     done
     echo hurried | tee "$MNT"/systems/{prod,dr}/user >/dev/null
     echo 2 >data_streams

@@ -7,9 +7,13 @@
 # shellcheck source=tests/mount/postgres-servers.sh
 . "$TESTS/mount/postgres-servers.sh"
 
+# The tests to leave out before PostgreSQL 14, where a table gets only one stream.
+NEED_SEVERAL_STREAMS=()
+
 run_postgres_tests() {
     have_postgres || { echo '1..0 # SKIP PostgreSQL is not installed' && return; }
-    servers_start -c fsync=off -c autovacuum=off -c wal_keep_size=1GB || return
+    servers_start -c fsync=off -c autovacuum=off || return
+    servers_are_at_least 14 || unset -f "${NEED_SEVERAL_STREAMS[@]}"
     run_tests "$@"
 }
 
@@ -18,6 +22,9 @@ on_target() { server_sql target "$DB" -c "$1"; }
 source_gives() { [[ $(on_source "$1") == "$2" ]]; }
 target_gives() { [[ $(on_target "$1") == "$2" ]]; }
 assert_target() { assert_equal "$(on_target "$1")" "$2"; }
+
+# servers_are_at_least MAJOR_VERSION
+servers_are_at_least() { (($(<"$servers/source/PG_VERSION") >= $1)); }
 
 # make_system NAME SERVER
 make_system() {
@@ -97,7 +104,8 @@ assert_big_is_old() { assert_target 'SELECT id, body FROM big' '-1|old'; }
 # close_gate [CONDITION]: the copy of `big` will stop at the rows that do not meet the condition,
 # until open_gate. By default that is one row near the end.
 close_gate() {
-    on_source 'CREATE FUNCTION gate() RETURNS bool RETURN pg_advisory_xact_lock_shared(1) IS NOT NULL'
+    on_source "CREATE FUNCTION gate() RETURNS bool LANGUAGE sql
+        AS 'SELECT pg_advisory_xact_lock_shared(1) IS NOT NULL'"
     echo "${1:-id <> 19000} OR gate()" >objects/public.big/where
     hold source 'SELECT pg_advisory_lock(1)'
 }

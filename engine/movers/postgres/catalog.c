@@ -40,7 +40,10 @@ static const char COLUMNS[] =
     "         'bpchar', 'bytea', 'bit', 'varbit', 'date', 'time', 'timetz', 'timestamp',"
     "         'timestamptz', 'interval', 'uuid', 'json', 'jsonb', 'inet', 'cidr', 'macaddr')"
     "       THEN base.typname END,"
-    "  attgenerated <> '', base.oid = ANY ('{int2, int4, int8, numeric}'::regtype[]) "
+    "  attgenerated <> '', base.oid = ANY ('{int2, int4, int8, numeric}'::regtype[]), attnum,"
+    "  base.typnamespace = 'pg_catalog'::regnamespace AND base.typname ~ '^_?reg'"
+    "    OR EXISTS (SELECT FROM pg_type part WHERE part.oid IN (base.oid, base.typelem)"
+    "               AND part.oid >= 16384 AND part.typtype NOT IN ('b', 'e')) "
     "FROM wanted JOIN pg_attribute ON attrelid = wanted.oid AND attnum > 0 AND NOT attisdropped "
     "JOIN pg_type t ON t.oid = atttypid "
     "JOIN pg_type base ON base.oid = coalesce(nullif(t.typbasetype, 0), t.oid) "
@@ -73,14 +76,17 @@ static const char COUNTERS[] =
                "JOIN pg_sequence USING (seqrelid) JOIN pg_attribute USING (attrelid, attnum) "
                "JOIN pg_class c ON c.oid = seqrelid JOIN pg_namespace s ON s.oid = relnamespace";
 
-// In tgtype, 4 is INSERT and 32 is TRUNCATE. In ev_type, 3 is INSERT.
+// In tgtype, 4 is INSERT and 32 is TRUNCATE. In ev_type, 3 is INSERT. Before PostgreSQL 15, a
+// partition's copy of a user's trigger is internal, like those of keys; but they have an index.
 static const char TRIGGERS[] =
     "SELECT n, format('ALTER TABLE ONLY %s DISABLE %s %I;', oid::regclass, kind, name),"
     "  format('ALTER TABLE ONLY %s ENABLE %s %s %I;', oid::regclass,"
     "         CASE state WHEN 'A' THEN 'ALWAYS' END, kind, name) "
     "FROM tree JOIN ("
-    "  SELECT tgrelid, 'TRIGGER', tgname, tgenabled FROM pg_trigger"
-    "  WHERE NOT tgisinternal AND tgtype & 36 <> 0"
+    "  SELECT tgrelid, 'TRIGGER', tgname, tgenabled FROM pg_trigger t"
+    "  WHERE tgtype & 36 <> 0 AND (NOT tgisinternal OR tgconstrindid = 0 AND EXISTS ("
+    "    SELECT FROM pg_depend"
+    "    WHERE classid = t.tableoid AND objid = t.oid AND refclassid = classid))"
     "  UNION ALL SELECT ev_class, 'RULE', rulename, ev_enabled FROM pg_rewrite WHERE ev_type = '3'"
     ") hook(oid, kind, name, state) USING (oid) WHERE state IN ('O', 'A')";
 
@@ -108,6 +114,8 @@ static void read_column(Table *table, const PGresult *result, int row)
         .binary_form = result_text(result, row, 3),
         .is_generated = result_flag(result, row, 4),
         .is_integer = result_flag(result, row, 5),
+        .number = (int16_t)result_number(result, row, 6),
+        .may_name_objects = result_flag(result, row, 7),
     };
     g_array_append_val(table->columns, column);
 }
@@ -238,6 +246,6 @@ void table_append_shape(GString *out, const char *oid)
                "md5(concat(ARRAY(SELECT (attname, atttypid) FROM pg_attribute"
                " WHERE attrelid = %s AND attnum > 0 ORDER BY attnum),"
                " ARRAY(SELECT (tgname, tgenabled) FROM pg_trigger"
-               " WHERE tgrelid = %s AND NOT tgisinternal ORDER BY tgname)))",
+               " WHERE tgrelid = %s AND tgconstrindid = 0 ORDER BY tgname)))",
                oid, oid);
 }

@@ -9,14 +9,18 @@ typedef enum {
     RELATION_TABLE = 'r',
     RELATION_PARTITIONED = 'p',
     RELATION_FOREIGN = 'f',
+    RELATION_INDEX = 'i',
+    RELATION_PARTITIONED_INDEX = 'I',
 } RelationKind;
 
 typedef struct {
     const char *name;
+    int16_t number; // stays with its values when it is renamed
     const char *type;
     const char *binary_form; // NULL unless it means the same on every server
     bool is_generated;
     bool is_integer;
+    bool may_name_objects; // as regclass does, in text that depends on the search path
 } Column;
 
 // The table itself, a partition, an index or an owned sequence.

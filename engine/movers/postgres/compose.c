@@ -3,6 +3,7 @@
 
 #include "engine/base/text.h"
 #include "engine/movers/postgres/definition.h"
+#include "engine/movers/postgres/stage.h"
 
 enum {
     STORED_ROW_OVERHEAD = 28, // its header, and its pointer in the page
@@ -18,9 +19,26 @@ typedef struct {
     Recipe *recipe;
     GString *names;        // of the columns that are copied
     GString *declarations; // the same with their types on the target
+    GString *values;       // what is selected for them
+    GString *numbers;      // which they have on the source
+    GString *literals;     // their names as values
     int64_t column_count;
     bool reads_generated;
 } Composer;
+
+// A `where` runs with the user's search path, under which regclass and its kin leave out the
+// schema. So the path is emptied for just as long as it takes to write such a value.
+static void append_value(const Composer *composer, const Column *column, GString *out)
+{
+    if (composer->move->task.where && column->may_name_objects)
+        sql_append(out,
+                   "CASE WHEN %I IS DISTINCT FROM NULL THEN (ARRAY["
+                   "pg_catalog.set_config('search_path', '', true), pg_catalog.concat(%I),"
+                   " pg_catalog.set_config('search_path', NULL, true)])[2] END",
+                   column->name, column->name);
+    else
+        sql_append(out, "%I", column->name);
+}
 
 static bool choose_columns(Composer *composer, GError **error)
 {
@@ -35,6 +53,9 @@ static bool choose_columns(Composer *composer, GError **error)
             continue;
         sql_append(sql_separate(composer->names, ","), "%I", to->name);
         sql_append(sql_separate(composer->declarations, ","), "%I %s", to->name, to->type);
+        append_value(composer, from, sql_separate(composer->values, ","));
+        text_append_number(sql_separate(composer->numbers, ","), from->number);
+        sql_append(sql_separate(composer->literals, ","), "%L", from->name);
         composer->recipe->is_binary &= from->binary_form && from->binary_form == to->binary_form;
         composer->column_count++;
         composer->reads_generated |= from->is_generated;
@@ -66,7 +87,7 @@ static void compose_copy(const Composer *composer)
 {
     const Move *move = composer->move;
     Recipe *recipe = composer->recipe;
-    sql_append(recipe->sql[PART_SELECT], "SELECT %s FROM %s%s", composer->names->str,
+    sql_append(recipe->sql[PART_SELECT], "SELECT %s FROM %s%s", composer->values->str,
                table_only(&move->source), move->source.quoted);
     if (move->source.kind == RELATION_TABLE && composer->column_count > 0 &&
         !composer->reads_generated)
@@ -83,9 +104,11 @@ static void compose_copy(const Composer *composer)
 }
 
 // A table that is truncated or rewritten after a snapshot looks empty in it. It then has a new
-// file.
-static void compose_source_check(const Table *source, GString *out)
+// file. COPY also finds columns by the names that they have now. A query of pg_attribute would
+// show those of the snapshot.
+static void compose_source_check(const Composer *composer, GString *out)
 {
+    const Table *source = &composer->move->source;
     g_autoptr(GString) files = g_string_new(NULL);
     for (guint i = 0; i < source->relations->len; i++) {
         const Relation *part = &g_array_index(source->relations, Relation, i);
@@ -98,9 +121,13 @@ static void compose_source_check(const Table *source, GString *out)
                        : "ARRAY[pg_relation_filenode(%L)]",
                    source->quoted);
     sql_append(out,
-               "SELECT 'the table was truncated, rewritten or replaced after this run took its "
-               "snapshot; restart the job' AS refusal WHERE NOT %s @> '{%s}';",
-               present, files->str);
+               "SELECT 'the table was truncated, rewritten or replaced, or a column was renamed or"
+               " replaced, after this run took its snapshot; restart the job' AS refusal"
+               " WHERE NOT %s @> '{%s}' OR ARRAY[%s]::text[] <> ARRAY("
+               "SELECT (pg_identify_object_as_address('pg_class'::regclass, %L::regclass,"
+               " unnest('{%s}'::int[]))).object_names[3]);",
+               present, files->str, composer->literals->str, source->quoted,
+               composer->numbers->str);
 }
 
 static void compose_target_checks(const Move *move, Recipe *recipe)
@@ -152,15 +179,32 @@ static bool stage_becomes_table(const Move *move)
     return move->stage.name && move->target.kind == RELATION_MISSING && move->creation_order == 0;
 }
 
+// The table is created under its own names and then given those of its stage. The server derives
+// more names from them, such as those of NOT NULL constraints since PostgreSQL 18.
+static void compose_staging_names(const Survey *survey, const Move *move, GString *out)
+{
+    for (guint i = 0; i < move->source.relations->len; i++) {
+        const Relation *part = &g_array_index(move->source.relations, Relation, i);
+        const Placement *placement = g_hash_table_lookup(survey->placements, part->quoted);
+        if (!placement || part->kind == RELATION_INDEX || part->kind == RELATION_PARTITIONED_INDEX)
+            continue;
+        g_autofree char *staged = g_strconcat(move->stage.name, placement->staged_suffix, NULL);
+        sql_append(out, "ALTER TABLE %I.%I RENAME TO %I;", placement->final.schema,
+                   placement->final.name, staged);
+    }
+}
+
 static void compose_missing(const Survey *survey, const Move *move, Recipe *recipe)
 {
     const bool is_staged = stage_becomes_table(move);
-    definition_append(survey, move, ENTRY_BEFORE_ROWS, is_staged,
+    definition_append(survey, move, ENTRY_BEFORE_ROWS, false,
                       recipe->sql[is_staged ? PART_CREATE_STAGE : PART_BEFORE_ROWS]);
     definition_append(survey, move, ENTRY_AFTER_ROWS, is_staged,
                       recipe->sql[is_staged ? PART_INDEX_STAGE : PART_AFTER_ROWS]);
-    if (is_staged)
+    if (is_staged) {
+        compose_staging_names(survey, move, recipe->sql[PART_CREATE_STAGE]);
         definition_append_renames(survey, move, recipe->sql[PART_BEFORE_ROWS]);
+    }
     definition_append(survey, move, ENTRY_FOREIGN_KEY, false, recipe->sql[PART_FOREIGN_KEYS]);
 }
 
@@ -168,9 +212,7 @@ static void compose_plain_stage(const Composer *composer)
 {
     Recipe *recipe = composer->recipe;
     const char *stage = recipe_sql(recipe, PART_STAGE);
-    sql_append(recipe->sql[PART_CREATE_STAGE],
-               "CREATE UNLOGGED TABLE %s (%s) WITH (autovacuum_enabled = off);", stage,
-               composer->declarations->str);
+    stage_append_creation(recipe->sql[PART_CREATE_STAGE], stage, composer->declarations->str);
     GString *insert = g_string_append(recipe->sql[PART_INSERT], "INSERT INTO ");
     append_table_with_columns(composer, composer->move->target.quoted, insert);
     sql_append(insert, " OVERRIDING SYSTEM VALUE SELECT * FROM %s", stage);
@@ -212,9 +254,20 @@ Recipe *compose_recipe(const Survey *survey, const Move *move, GError **error)
     g_autoptr(Recipe) recipe = recipe_new();
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) declarations = g_string_new(NULL);
-    Composer composer = {survey, move,  is_missing ? &move->source : &move->target,
-                         recipe, names, declarations,
-                         0,      false};
+    g_autoptr(GString) values = g_string_new(NULL);
+    g_autoptr(GString) numbers = g_string_new(NULL);
+    g_autoptr(GString) literals = g_string_new(NULL);
+    Composer composer = {
+        .survey = survey,
+        .move = move,
+        .layout = is_missing ? &move->source : &move->target,
+        .recipe = recipe,
+        .names = names,
+        .declarations = declarations,
+        .values = values,
+        .numbers = numbers,
+        .literals = literals,
+    };
     recipe->is_binary = servers_allow_binary(survey);
     if (!choose_columns(&composer, error))
         return NULL;
@@ -222,7 +275,7 @@ Recipe *compose_recipe(const Survey *survey, const Move *move, GError **error)
     if (move->stage.name)
         sql_append(recipe->sql[PART_STAGE], "%I.%I", move->stage.schema, move->stage.name);
     compose_copy(&composer);
-    compose_source_check(&move->source, recipe->sql[PART_CHECK_SOURCE]);
+    compose_source_check(&composer, recipe->sql[PART_CHECK_SOURCE]);
     if (is_missing)
         compose_missing(survey, move, recipe);
     else

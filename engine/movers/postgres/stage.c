@@ -15,6 +15,18 @@ const char *stage_name(int64_t key, guint number)
     return intern(name);
 }
 
+void stage_append_creation(GString *out, const char *quoted_stage, const char *columns)
+{
+    // Default privileges could show its rows to roles that may not read the table they are for.
+    g_autofree char *revoke = sql_format(
+        "BEGIN EXECUTE concat('REVOKE ALL ON ', %L, ' FROM PUBLIC', ("
+        "SELECT string_agg(',' || grantee::regrole::text, '') FROM pg_class, aclexplode(relacl)"
+        " WHERE oid = %L::regclass AND grantee NOT IN (0, relowner))); END",
+        quoted_stage, quoted_stage);
+    sql_append(out, "CREATE UNLOGGED TABLE %s (%s) WITH (autovacuum_enabled = off); DO %L;",
+               quoted_stage, columns, revoke);
+}
+
 bool stages_claim(Session *target, int64_t key, GError **error)
 {
     return session_run(target, error, "SELECT pg_advisory_lock(%s)", text_number(key).text);

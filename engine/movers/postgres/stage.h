@@ -16,6 +16,9 @@ int64_t stage_new_key(void);
 // Interned.
 const char *stage_name(int64_t key, guint number);
 
+// Appends a script that creates an unlogged stage, on which only its owner has rights.
+void stage_append_creation(GString *out, const char *quoted_stage, const char *columns);
+
 // The run's staging tables are safe from stages_sweep until this session ends.
 bool stages_claim(Session *target, int64_t key, GError **error);
 // Drops what no other session has claimed. What cannot be dropped is logged.

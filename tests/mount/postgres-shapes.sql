@@ -38,6 +38,12 @@ CREATE TABLE computed (
 ALTER TABLE computed DROP gone;
 CREATE UNIQUE INDEX computed_by_n ON computed (n) WHERE n > 0;
 ALTER TABLE computed CLUSTER ON computed_pkey;
+ALTER TABLE computed ADD CONSTRAINT computed_by_n CHECK (n > 0);
+COMMENT ON CONSTRAINT computed_by_n ON computed IS 'a check';
+COMMENT ON CONSTRAINT computed_pkey ON computed IS 'a key';
+COMMENT ON INDEX computed_pkey IS 'the key''s index';
+COMMENT ON INDEX computed_by_n IS 'an index';
+COMMENT ON SEQUENCE computed_id_seq IS 'a sequence';
 INSERT INTO computed (n) SELECT generate_series(1, 1000);
 
 CREATE TABLE no_columns ();
@@ -64,7 +70,10 @@ CREATE TABLE kinds.rest PARTITION OF parted DEFAULT PARTITION BY HASH (id);
 CREATE TABLE rest_0 PARTITION OF kinds.rest FOR VALUES WITH (MODULUS 2, REMAINDER 0);
 CREATE TABLE rest_1 PARTITION OF kinds.rest FOR VALUES WITH (MODULUS 2, REMAINDER 1);
 CREATE INDEX ON parted (n);
+COMMENT ON INDEX parted_low_n_idx IS 'of a partition';
+COMMENT ON SEQUENCE parted_id_seq IS 'a serial';
 INSERT INTO parted (n) SELECT generate_series(1, 3000);
 
 CREATE TABLE part_user (id int, n int, FOREIGN KEY (id, n) REFERENCES parted);
+COMMENT ON CONSTRAINT part_user_id_n_fkey ON part_user IS 'a foreign key';
 INSERT INTO part_user SELECT id, n FROM parted;

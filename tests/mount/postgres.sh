@@ -186,6 +186,39 @@ test_where_and_target_name() {
     assert_target "SELECT to_regclass('typed'), to_regclass('parted')" '|'
 }
 
+test_where_leaves_the_names_of_objects_qualified() {
+    make_pair
+    local objects="CREATE TABLE named (); CREATE TYPE pair AS (class regclass, type regtype);
+        CREATE DOMAIN class AS regclass; CREATE DOMAIN nested AS class;
+        CREATE FUNCTION wanted(n int) RETURNS bool LANGUAGE plpgsql AS
+            'BEGIN EXECUTE ''TABLE named''; RETURN n > 0; END'"
+    on_target "$objects"
+    on_source "$objects; CREATE TABLE names (n int, a regclass, b regproc, c regtype[], d pair, e nested[]);
+        INSERT INTO names VALUES (1, 'named', 'wanted', '{pair}', '(named,pair)', '{named}'),
+            (2, NULL, NULL, NULL, '(,)', NULL), (3, NULL, NULL, '{}', NULL, '{NULL}')"
+    mkdir objects/public.names
+    echo 'wanted(n)' >objects/public.names/where
+    run_job completed
+    assert_same_rows
+}
+
+test_comments_follow_a_target_name() {
+    make_pair
+    load_fixture shapes
+    mkdir objects/public.{computed,part_user}
+    echo public.twin >objects/public.computed/target_name
+    local streams
+    for streams in 1 3; do
+        echo "$streams" >data_streams
+        run_job completed
+        assert_target "SELECT identity, description FROM pg_description, pg_identify_object(classoid, objoid, 0)
+            WHERE objoid >= 16384 ORDER BY 2" "$(printf '%s\n' 'twin_by_n on public.twin|a check' \
+            'twin_pkey on public.twin|a key' 'public.twin_id_seq|a sequence' 'public.twin_by_n|an index' \
+            "public.twin_pkey|the key's index")"
+        on_target 'DROP TABLE twin, part_user'
+    done
+}
+
 test_a_copy_inside_one_database() {
     make_pair
     load_fixture shapes
@@ -241,6 +274,54 @@ test_the_targets_triggers_and_rules_do_not_fire() {
     done
 }
 
+# Before PostgreSQL 15, a partition's copy of a trigger counts as the system's own.
+make_partitions_with_triggers() {
+    make_pair
+    on_source 'CREATE TABLE root AS SELECT generate_series(1, 1000) AS n'
+    # shellcheck disable=SC2016
+    on_target 'CREATE TABLE known AS SELECT generate_series(1, 1000) AS n; ALTER TABLE known ADD UNIQUE (n);
+        CREATE TABLE root (n int UNIQUE DEFERRABLE REFERENCES known (n)) PARTITION BY LIST (n);
+        CREATE TABLE leaf PARTITION OF root DEFAULT;
+        CREATE FUNCTION object() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE $x$fired$x$; END$$;
+        CREATE TRIGGER usual AFTER INSERT ON root FOR EACH ROW EXECUTE FUNCTION object();
+        CREATE CONSTRAINT TRIGGER late AFTER INSERT ON root INITIALLY DEFERRED
+            FOR EACH ROW EXECUTE FUNCTION object()'
+    mkdir objects/public.root
+}
+
+test_the_triggers_of_partitions_do_not_fire_but_their_keys_hold() {
+    make_partitions_with_triggers
+    local streams
+    for streams in 1 2; do
+        echo "$streams" >data_streams
+        echo replace >mode
+        run_job completed
+        assert_target 'SELECT count(*) FROM leaf' 1000
+        assert_target "SELECT DISTINCT tgenabled FROM pg_trigger" O
+        echo append >mode
+        run_job failed
+        assert_error public.root 'violates unique constraint'
+    done
+    on_target 'TRUNCATE root; DELETE FROM known WHERE n = 500'
+    run_job failed
+    assert_error public.root 'violates foreign key constraint'
+}
+
+test_an_owner_turns_off_the_triggers_of_partitions_or_is_told_why_not() {
+    make_partitions_with_triggers
+    on_target "CREATE ROLE keeper LOGIN PASSWORD '$password';
+        ALTER TABLE root OWNER TO keeper; ALTER TABLE leaf OWNER TO keeper"
+    echo keeper >"$MNT/systems/dr/user"
+    echo 1 >data_streams
+    if servers_are_at_least 13; then
+        run_job completed
+    else
+        run_job failed
+        # Seen with 12.3.
+        assert_error public.root 'is a system trigger'
+    fi
+}
+
 test_status_shows_the_streams_that_a_small_table_gets() {
     make_pair
     on_source 'CREATE TABLE tiny AS SELECT 1 AS n'
@@ -252,8 +333,9 @@ test_status_shows_the_streams_that_a_small_table_gets() {
 test_a_standby_as_the_source() {
     make_pair
     load_fixture shop
+    on_source "SELECT pg_create_physical_replication_slot('standby', true)"
     "$postgres_bin/pg_basebackup" --dbname="$(server_uri source postgres)" --pgdata="$servers/standby" \
-        --checkpoint=fast --no-sync
+        --checkpoint=fast --no-sync --slot=standby
     touch "$servers/standby/standby.signal"
     chown -R --reference="$servers" "$servers/standby"
     server_start standby

@@ -16,6 +16,8 @@ enum {
 // With --quote-all-identifiers, users' text is always inside one of these, or in dollar quotes.
 #define IDENTIFIER "(?:\"[^\"]*+\")++"
 #define LITERAL "(?:'[^']*+')++"
+#define QUALIFIED IDENTIFIER "\\." IDENTIFIER
+#define COMMENTED "(TABLE|COLUMN|INDEX|SEQUENCE)"
 
 typedef enum {
     PATTERN_LINES,
@@ -30,6 +32,7 @@ enum {
     LINE_WHOLE = 2,
     LINE_CATALOG,
     LINE_OID,
+    LINE_ATTACHMENT,
 };
 
 enum {
@@ -42,16 +45,19 @@ enum {
 };
 
 static const char *const PATTERNS[PATTERN_COUNT] = {
-    // The lines between entries: comments, psql's commands such as \restrict, and defaults.
+    // The lines between entries: comments, psql's commands such as \restrict, and defaults. Also
+    // what attaches a partition, which pg_dump before 14 prints as part of the partition's entry.
     [PATTERN_LINES] = IDENTIFIER "|" LITERAL "|(\\$\\w*\\$)(?s:.*?)\\1"
                                  "|^(-- TOC entry \\d+ \\(class (\\d+) OID (\\d+)\\)$"
-                                 "|(?:--|\\\\|SET default_).*)",
+                                 "|(?:--|\\\\|SET default_).*"
+                                 "|(ALTER TABLE ONLY " QUALIFIED " ATTACH PARTITION (?:" IDENTIFIER
+                                 "|" LITERAL "|[^;])*+;\n))",
     [PATTERN_NAMES] = "(" LITERAL ")::\"regclass\"|" LITERAL
                       "|(CONSTRAINT |INDEX |CLUSTER ON )(" IDENTIFIER ")(?!\\.)"
                       "|((" IDENTIFIER ")\\." IDENTIFIER ")(?=(\\()?)|" IDENTIFIER,
-    [PATTERN_FOREIGN_KEY] = "\\AALTER TABLE (ONLY )?" IDENTIFIER "\\." IDENTIFIER
-                            "\\s+ADD CONSTRAINT " IDENTIFIER " FOREIGN KEY",
-    [PATTERN_AFTER_ROWS] = "\\A((CREATE|CREATE UNIQUE|ALTER) INDEX|COMMENT ON (TABLE|COLUMN)) ",
+    [PATTERN_FOREIGN_KEY] =
+        "\\AALTER TABLE (ONLY )?" QUALIFIED "\\s+ADD CONSTRAINT " IDENTIFIER " FOREIGN KEY",
+    [PATTERN_AFTER_ROWS] = "\\A((CREATE|CREATE UNIQUE|ALTER) INDEX|COMMENT ON " COMMENTED ") ",
     [PATTERN_BEFORE_ROWS] = "\\AALTER (SEQUENCE|TABLE ONLY) ",
 };
 
@@ -110,11 +116,33 @@ static void entry_extend(Entry *entry, const char *text, const char *end)
     }
 }
 
+static const char *subject(const Entry *entry)
+{
+    g_autoptr(GPtrArray) names = entry_names(entry);
+    return names->len > 0 ? names->pdata[0] : NULL;
+}
+
+// A constraint may be made with its table, after the rows, as a foreign key or not at all. Its
+// comment, which pg_dump prints after it, goes with it.
+static void join_constraint_comments(const GPtrArray *entries, guint first)
+{
+    Entry *maker = NULL;
+    for (guint i = first; i < entries->len; i++) {
+        Entry *entry = entries->pdata[i];
+        if (entry->catalog != 0)
+            maker = entry;
+        else if (maker && g_str_has_prefix(entry->sql->str, "COMMENT ON CONSTRAINT ") &&
+                 subject(entry) == subject(maker))
+            g_string_append(maker->sql, entry->sql->str);
+    }
+}
+
 static bool split(const char *script, GPtrArray *entries, GError **error)
 {
     g_autoptr(GMatchInfo) match = NULL;
     g_autoptr(GError) failure = NULL;
     Entry *entry = NULL;
+    const guint first = entries->len;
     int taken = 0;
     g_regex_match_full(pattern(PATTERN_LINES), script, -1, 0, 0, &match, &failure);
     for (; !failure && g_match_info_matches(match); g_match_info_next(match, &failure)) {
@@ -129,7 +157,14 @@ static bool split(const char *script, GPtrArray *entries, GError **error)
         g_autofree char *oid = fetch(match, LINE_OID);
         if (catalog)
             g_ptr_array_add(entries, entry = entry_new(catalog, oid));
+        g_autofree char *attachment = fetch(match, LINE_ATTACHMENT);
+        if (attachment) {
+            Entry *own = entry_new("0", "0");
+            entry_extend(own, script + start, script + end);
+            g_ptr_array_add(entries, own);
+        }
     }
+    join_constraint_comments(entries, first);
     return !failure || REFUSE(error, EIO, "cannot read pg_dump's script: %s", failure->message);
 }
 

@@ -22,8 +22,11 @@ The mover *postgres* runs the utility *copy*. All tables of a run are read from
 one snapshot of the source, which may be a standby. Whatever fails or is killed,
 each table on the target keeps all its old rows or has all its new ones.
 
-It needs PostgreSQL 12 or later, and is tested with 15. To create missing tables
-it needs a *pg_dump*(1) on the PATH that is no older than the source.
+It needs PostgreSQL 12 or later. Its tests run on 15, and have also passed on
+12.3, 13.23, 14.23, 16.14, 17.10 and 18.6. Copies between versions were tried
+from 12 to 18 and back. To create missing tables it needs a *pg_dump*(1) on the
+PATH that is no older than the source. A table whose definition an older target
+cannot parse fails; create that one yourself.
 
 # SETTINGS
 
@@ -69,12 +72,14 @@ With one stream, the rows go straight into the table in one transaction. Under
 Several streams divide the table's pages and fill a staging table,
 _dmfs_stage\__..., in the target's schema. One transaction then counts its rows
 and publishes it. A missing table is published by renaming. An existing one is
-filled from the staging table, so the target needs room for the rows twice.
+filled from the staging table, so the target needs room for the rows twice. Only
+its owner has rights on such a staging table, whatever the default privileges.
 A table gets no more streams than it has pages, and only one if the source is
 older than PostgreSQL 14.
 
 The next run of any job drops the staging tables that a killed run has left. It
-leaves those of running jobs alone.
+leaves those of running jobs alone. Before PostgreSQL 14, a killed mover's session
+that is waiting for a lock stays until it gets the lock.
 
 # FOREIGN KEYS
 
@@ -102,20 +107,22 @@ and otherwise as text.
 
 The target's INSERT and TRUNCATE triggers and its INSERT rules *do not fire*:
 the rows have been through the source's already. They are turned off and on again
-inside the transaction, which needs ownership of the table.
+inside the transaction, which needs ownership of the table and its partitions.
 
 Each column's sequence is moved past the copied values and past the source's
 sequence, and never back. That needs SELECT and UPDATE on the sequence.
 
 # MISSING TABLES
 
-A missing table is created with its defaults, constraints, indexes, partitions,
-sequences and comments. It gets each foreign key whose other table is in the job
-or on the target; the log names the rest. A partition that is copied on its own
-becomes a plain table. A child by inheritance needs its parent.
+A missing table is created with its defaults, constraints, indexes, partitions
+and sequences, and the comments on it, its columns and those parts. It gets each
+foreign key whose other table is in the job or on the target; the log names the
+rest. A partition that is copied on its own becomes a plain table. A child by
+inheritance needs its parent.
 
 The schemas, types, functions, collations, extensions and shared sequences that
 these tables need are created when the run begins, and stay even if it fails.
+They get no comments.
 
 *Not copied:* owners, grants, row security policies, triggers, rules, views,
 materialized views, foreign tables, large objects, tablespaces, statistics,
@@ -137,9 +144,14 @@ does. These need a word more:
 query would be affected by row-level security policy
 	Only some rows would be copied. Use a role with BYPASSRLS.
 
-the table was truncated, rewritten or replaced after this run took its snapshot
-	The snapshot would show it empty. dmfs holds no lock on a table that is still
-	waiting for its turn. *restart* takes a new snapshot.
+the table was truncated, rewritten or replaced, or a column was renamed or replaced
+	The run's snapshot would show it empty, or with the wrong values. dmfs holds no
+	lock on a table that is still waiting for its turn. *restart* takes a new
+	snapshot.
+
+permission denied: "..." is a system trigger
+	PostgreSQL 12.3 lets only a superuser turn off a partition's copy of a trigger;
+	13.23 and 14.23 let its owner. Update the target, or use a superuser.
 
 invalid snapshot identifier
 	The session that held the snapshot was ended. *restart* takes a new one.

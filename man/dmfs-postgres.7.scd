@@ -118,7 +118,8 @@ A missing table is created with its defaults, constraints, indexes, partitions
 and sequences, and the comments on it, its columns and those parts. It gets each
 foreign key whose other table is in the job or on the target; the log names the
 rest. A partition that is copied on its own becomes a plain table. A child by
-inheritance needs its parent.
+inheritance needs its parent. To create a partitioned table, *pg_dump* needs
+SELECT on each of its partitions.
 
 The schemas, types, functions, collations, extensions and shared sequences that
 these tables need are created when the run begins, and stay even if it fails.

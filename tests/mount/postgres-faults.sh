@@ -292,6 +292,22 @@ test_missing_rights_and_row_security_fail_only_their_tables() {
     assert_error public.open 'target: permission denied for table open'
 }
 
+test_a_right_to_the_root_alone_fails_only_the_partitioned_table() {
+    make_pair
+    on_source "CREATE ROLE rooted LOGIN PASSWORD '$password'; CREATE TABLE open AS SELECT 1 AS n;
+        CREATE TABLE root (n int) PARTITION BY LIST (n); CREATE TABLE leaf PARTITION OF root DEFAULT;
+        INSERT INTO root VALUES (2); GRANT SELECT ON open, root TO rooted"
+    echo rooted >"$MNT/systems/prod/user"
+    echo discover >ctl
+    run_job failed
+    assert_reads objects/public.open/state completed
+    assert_error public.root 'source: permission denied for table leaf'
+
+    on_target 'CREATE TABLE root (n int)'
+    run_job completed restart
+    assert_target 'TABLE root' 2
+}
+
 test_a_locked_table_outside_the_job_holds_nothing_up() {
     make_pair
     load_fixture shop

@@ -20,11 +20,15 @@ static const char WITH_TABLES[] =
     "  JOIN pg_class c ON c.oid = inhrelid AND relispartition"
     ") %s";
 
-static const char TABLES[] = "SELECT n, oid, relkind, " SQL_FAMILY(
-    "oid") ","
-           "  has_table_privilege(oid, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE'),"
-           "  NOT relispartition AND oid IN (SELECT inhrelid FROM pg_inherits) "
-           "FROM wanted JOIN pg_class USING (oid)";
+static const char TABLES[] =
+    "SELECT n, oid, relkind, NOT relispartition AND oid IN (SELECT inhrelid FROM pg_inherits),"
+    "  " SQL_FAMILY("oid") " FROM wanted JOIN pg_class USING (oid)";
+
+static const char UNREADABLE[] =
+    "SELECT n, string_agg(oid::regclass::text, ',') FROM tree JOIN pg_class USING (oid) "
+    "WHERE relkind IN ('r', 'p') AND NOT ("
+    "  has_table_privilege(oid, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE')"
+    ") GROUP BY n";
 
 static const char PAGES[] =
     "SELECT n, max(pg_relation_size(oid)) / current_setting('block_size')::int "
@@ -96,9 +100,13 @@ static void read_table(Table *table, const PGresult *result, int row)
 {
     table->oid = (Oid)result_number(result, row, 1);
     table->kind = (RelationKind)*PQgetvalue(result, row, 2);
-    table->family = (Oid)result_number(result, row, 3);
-    table->is_readable = result_flag(result, row, 4);
-    table->inherits = result_flag(result, row, 5);
+    table->inherits = result_flag(result, row, 3);
+    table->family = (Oid)result_number(result, row, 4);
+}
+
+static void read_unreadable(Table *table, const PGresult *result, int row)
+{
+    table->unreadable = result_text(result, row, 1);
 }
 
 static void read_pages(Table *table, const PGresult *result, int row)
@@ -176,7 +184,8 @@ static bool read_batch(const Batch *batch, GError **error)
         !ask(batch, RELATIONS, read_relation, error) || !ask(batch, COUNTERS, read_counter, error))
         return false;
     if (batch->session->side == SIDE_SOURCE)
-        return ask(batch, PAGES, read_pages, error);
+        return ask(batch, PAGES, read_pages, error) &&
+               ask(batch, UNREADABLE, read_unreadable, error);
 
     g_autoptr(GString) shapes = g_string_new("SELECT n, ");
     table_append_shape(shapes, "wanted.oid");

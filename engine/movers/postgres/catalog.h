@@ -46,12 +46,13 @@ typedef struct {
     RelationKind kind;
     Oid oid;
     Oid family; // the root of its tree of partitions
-    bool is_readable;
     bool inherits;
     int64_t pages; // of the largest partition
     GArray *columns;
     GArray *relations;
     GArray *counters;
+    // Only on the source: a list of the table and partitions that may not be read, or NULL.
+    const char *unreadable;
     // Only on the target:
     const char *shape;      // changes when its columns or triggers do
     GString *mute, *unmute; // SQL that turns its triggers and rules off, and on again

@@ -84,12 +84,12 @@ static bool check_move(Survey *survey, const Move *move, GError **error)
                       "source: relation %s does not exist; a name is SCHEMA.TABLE, in the letter "
                       "case of the catalog",
                       move->source.quoted);
-    if (move->source.is_readable || move->target.kind != RELATION_MISSING)
+    if (!move->source.unreadable || move->target.kind != RELATION_MISSING)
         return true;
     // This would fail pg_dump, and with it every missing table. Have the server say why.
     const bool is_locked =
         session_run(survey->source, error, "SAVEPOINT probe; LOCK %s IN ACCESS SHARE MODE",
-                    move->source.quoted);
+                    move->source.unreadable);
     session_run(survey->source, NULL, "ROLLBACK TO probe; RELEASE probe");
     return is_locked;
 }

@@ -19,8 +19,9 @@ echo discover > ctl && echo start > ctl && cat wait
 # DESCRIPTION
 
 The mover *postgres* runs the utility *copy*. All tables of a run are read from
-one snapshot of the source, which may be a standby. Whatever fails or is killed,
-each table on the target keeps all its old rows or has all its new ones.
+one snapshot of the source, which may be a standby; only a run that goes on after
+the daemon's death takes a second. Whatever fails or is killed, each table on the
+target keeps all its old rows or has all its new ones.
 
 It needs PostgreSQL 12 or later. Its tests run on 15, and have also passed on
 12.3, 13.23, 14.23, 16.14, 17.10 and 18.6. Copies between versions were tried
@@ -62,20 +63,34 @@ by inheritance for its own rows only. Tables of extensions are left out.
 
 # STREAMS
 
-Each stream has one session on each side. Besides those, a run holds one idle
-session on the source for its snapshot, and one on the target if it stages any
-table. An idle snapshot holds back VACUUM on the source until the run ends.
+Streams divide a table's pages, and each has a session on the source. A table
+gets no more streams than it has pages, and only one if the source is older than
+PostgreSQL 14. The rows reach the target in one of three ways:
 
-With one stream, the rows go straight into the table in one transaction. Under
-*replace*, its readers wait for that.
+Straight into the table
+	One session and one transaction take the rows of all streams, and *status*
+	shows one target session. This is for a single stream, and for the streams of
+	one agent into an existing table. Under *replace*, readers wait until it ends.
 
-Several streams divide the table's pages and fill a staging table,
-_dmfs_stage\__..., in the target's schema. One transaction then counts its rows
-and publishes it. A missing table is published by renaming. An existing one is
-filled from the staging table, so the target needs room for the rows twice. Only
-its owner has rights on such a staging table, whatever the default privileges.
-A table gets no more streams than it has pages, and only one if the source is
-older than PostgreSQL 14.
+Into a staging table that is renamed
+	For several streams into a missing table. Each has a session on the target,
+	and commits every few megabytes. The table appears when it is whole.
+
+Into a staging table, and from there with INSERT
+	For an existing table that several agents fill, or that foreign keys tie to
+	others. This takes longer, and the target needs room for the rows twice. Only
+	its owner has rights on this staging table; seeing to that needs PL/pgSQL.
+	To avoid it on several agents, set *max_agents_per_task* to 1.
+
+Staging tables are called _dmfs_stage\__..., and are in the target's schema. The
+rows that the source gave are always compared with those that the target took. A
+staging table is counted again wherever a crash of the server could go unseen.
+
+Besides its streams, a run holds one idle session on the source for its snapshot,
+and one on the target if it may stage a table. *max_sessions* does not count
+these. An idle snapshot holds back VACUUM on the source until the run ends.
+
+A stream takes about 12 MB of memory, and three times its longest row.
 
 The next run of any job drops the staging tables that a killed run has left. It
 leaves those of running jobs alone. Before PostgreSQL 14, a killed mover's session
@@ -157,9 +172,9 @@ permission denied: "..." is a system trigger
 invalid snapshot identifier
 	The session that held the snapshot was ended. *restart* takes a new one.
 
-If a mover, its host or the daemon dies during the final COMMIT, the task has
-failed although the table may have its new rows. Look before you *restart* a job
-whose mode is *append*.
+If a mover, its connection or the daemon dies during the final COMMIT, the task has
+failed although the table may have its new rows. In mode *append*, *retries* does
+not repeat such a task; look before you *restart* it.
 
 As with any TRUNCATE, a REPEATABLE READ transaction on the target that began
 before a *replace* sees the table empty.

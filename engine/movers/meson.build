@@ -11,9 +11,10 @@ if libpq.found()
     'postgres': files(
       'postgres/begin.c', 'postgres/cancel.c', 'postgres/catalog.c', 'postgres/compose.c',
       'postgres/copy.c', 'postgres/definition.c', 'postgres/discover.c', 'postgres/dump.c',
-      'postgres/end.c', 'postgres/main.c', 'postgres/pair.c', 'postgres/prerequisite.c',
-      'postgres/publish.c', 'postgres/recipe.c', 'postgres/relay.c', 'postgres/session.c',
-      'postgres/sql.c', 'postgres/stage.c', 'postgres/survey.c'),
+      'postgres/end.c', 'postgres/intake.c', 'postgres/main.c', 'postgres/pair.c',
+      'postgres/prerequisite.c', 'postgres/publish.c', 'postgres/recipe.c', 'postgres/relay.c',
+      'postgres/session.c', 'postgres/sql.c', 'postgres/stage.c', 'postgres/streams.c',
+      'postgres/survey.c'),
   }
 endif
 

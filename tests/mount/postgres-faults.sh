@@ -6,14 +6,16 @@
 NEED_SEVERAL_STREAMS=(
     test_default_privileges_do_not_open_a_staging_table
     test_each_stream_has_one_session_on_each_side
-    test_rows_lost_from_the_stage{,_of_shares}_are_noticed
+    test_one_agents_streams_share_a_session_into_an_existing_table
+    test_rows_lost_from_the_stage_{of_a_tied_table,of_shares}_are_noticed
 )
 
-# start_gated_replace STREAMS: returns in the middle of the copy.
+# start_gated_replace STREAMS [SQL_FOR_THE_TARGET]: returns in the middle of the copy.
 start_gated_replace() {
     make_pair
     make_big
     make_old_big
+    on_target "${2-}"
     echo replace >mode
     echo "$1" >data_streams
     close_gate
@@ -101,7 +103,25 @@ test_each_stream_has_one_session_on_each_side() {
     assert_same_rows
 }
 
+test_one_agents_streams_share_a_session_into_an_existing_table() {
+    make_pair
+    make_big
+    make_old_big
+    echo replace >mode
+    echo 3 >data_streams
+    close_gate false
+    echo start >ctl
+    await_gate 3
+    wait_for target_gives "$SESSIONS AND query ~ 'COPY'" 1
+    assert_target "$STAGES" 0
+    open_gate
+    assert_ends completed
+    assert_equal "$(jq -c '.tasks[0] | [.data_streams, .source_sessions, .target_sessions]' status.json)" '[3,3,1]'
+    assert_same_rows
+}
+
 test_a_run_clears_leftovers_but_not_the_stage_of_a_running_job() {
+    add_agents second
     start_gated_replace 2
     on_target 'CREATE TABLE dmfs_stage_00000000000000ff_7 (); CREATE TABLE dmfs_stage_of_a_user ()'
     on_source 'CREATE TABLE other AS SELECT 1 AS n'
@@ -115,6 +135,7 @@ test_a_run_clears_leftovers_but_not_the_stage_of_a_running_job() {
 }
 
 test_default_privileges_do_not_open_a_staging_table() {
+    add_agents second
     make_pair
     make_big
     make_old_big
@@ -140,7 +161,7 @@ test_default_privileges_do_not_open_a_staging_table() {
 
 # Takes away the rows of the first stream, as a crash of the server would.
 check_lost_stage() {
-    start_gated_replace 2
+    start_gated_replace 2 "${1-}"
     local stage
     stage=$(on_target "SELECT relname FROM pg_class WHERE relname ~ '^dmfs_stage_[0-9a-f]+_0$'")
     wait_for target_gives "SELECT count(*) > 0 FROM $stage" t
@@ -152,7 +173,10 @@ check_lost_stage() {
     assert_tidy
 }
 
-test_rows_lost_from_the_stage_are_noticed() { check_lost_stage; }
+test_rows_lost_from_the_stage_of_a_tied_table_are_noticed() {
+    check_lost_stage 'CREATE TABLE child (id int REFERENCES big)'
+}
+
 test_rows_lost_from_the_stage_of_shares_are_noticed() { add_agents second && check_lost_stage; }
 
 # The table `later` waits for the only slot, which `big` holds at the gate.

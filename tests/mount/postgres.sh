@@ -47,6 +47,10 @@ test_every_shape_of_table_into_a_prepared_target() {
     prepare_target
     copy_all
     assert_same_rows
+    echo replace >mode
+    echo 3 >data_streams
+    run_job completed
+    assert_same_rows
     assert_shapes_take_new_rows
 }
 
@@ -100,6 +104,14 @@ test_a_table_longer_than_one_copy_statement() {
     on_source "CREATE UNLOGGED TABLE wide (id int, body text); ALTER TABLE wide ALTER body SET STORAGE PLAIN;
         INSERT INTO wide SELECT n, repeat(md5(n::text), 200) FROM generate_series(1, 12000) n"
     copy_all
+    assert_same_rows
+    # Streams that share a statement, in binary and then as text.
+    echo replace >mode
+    echo 3 >data_streams
+    run_job completed
+    assert_same_rows
+    on_target 'ALTER TABLE wide ALTER id TYPE int8'
+    run_job completed
     assert_same_rows
 }
 

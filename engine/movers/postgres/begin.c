@@ -65,7 +65,7 @@ static bool leave_notes(const Survey *survey, int64_t key)
     bool has_stages = false;
     for (guint i = 0; i < survey->moves->len; i++) {
         Move *move = survey->moves->pdata[i];
-        // A second stream could not see a table that the first has created or emptied.
+        // A second session could not see a table that the first has created or emptied.
         if (move->streams > 1 || move->is_deferred) {
             move->stage = (Name){move->target.schema, stage_name(key, i)};
             has_stages = true;

@@ -92,9 +92,10 @@ static void compose_copy(const Composer *composer)
     if (move->source.kind == RELATION_TABLE && composer->column_count > 0 &&
         !composer->reads_generated)
         append_table_with_columns(composer, move->source.quoted, recipe->sql[PART_WHOLE_TABLE]);
-    append_table_with_columns(
-        composer, move->stage.name ? recipe_sql(recipe, PART_STAGE) : move->target.quoted,
-        recipe->sql[PART_DESTINATION]);
+    append_table_with_columns(composer, move->target.quoted, recipe->sql[PART_INTO_TARGET]);
+    if (move->stage.name)
+        append_table_with_columns(composer, recipe_sql(recipe, PART_STAGE),
+                                  recipe->sql[PART_INTO_STAGE]);
     sql_append(recipe->sql[PART_COPY_OPTIONS],
                recipe->is_binary ? "(FORMAT binary)" : "(ENCODING %L)", composer->survey->charset);
     recipe->row_overhead =
@@ -213,9 +214,8 @@ static void compose_plain_stage(const Composer *composer)
     Recipe *recipe = composer->recipe;
     const char *stage = recipe_sql(recipe, PART_STAGE);
     stage_append_creation(recipe->sql[PART_CREATE_STAGE], stage, composer->declarations->str);
-    GString *insert = g_string_append(recipe->sql[PART_INSERT], "INSERT INTO ");
-    append_table_with_columns(composer, composer->move->target.quoted, insert);
-    sql_append(insert, " OVERRIDING SYSTEM VALUE SELECT * FROM %s", stage);
+    sql_append(recipe->sql[PART_INSERT], "INSERT INTO %s OVERRIDING SYSTEM VALUE SELECT * FROM %s",
+               recipe_sql(recipe, PART_INTO_TARGET), stage);
 }
 
 static const char *last_on_source(const Table *source, const char *column)

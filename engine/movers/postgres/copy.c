@@ -1,9 +1,9 @@
 // The steps that copy one table: copy on one agent; prepare, share, finish and abort on several.
 #include "engine/base/text.h"
 #include "engine/movers/postgres/publish.h"
-#include "engine/movers/postgres/relay.h"
 #include "engine/movers/postgres/stage.h"
 #include "engine/movers/postgres/steps.h"
+#include "engine/movers/postgres/streams.h"
 #include "engine/movers/reply.h"
 
 // The first stream's sessions. Connecting would take most of the time of a small table.
@@ -14,62 +14,22 @@ typedef struct {
     const json_t *systems;
     Staged table;
     Transfer transfer;
-    char *ledger;     // NULL without a stage
-    int64_t whole_at; // when the stage was last known to lack nothing
+    const char *ledger; // NULL without a stage
+    int64_t whole_at;   // when the stage was last known to lack nothing
 } Work;
 
 typedef bool Action(Work *work, Answer *answer, GError **error);
-
-typedef struct {
-    const Work *work;
-    int64_t number;
-    SessionPair *sessions;
-    GThread *thread;
-    int64_t rows;
-    GError **first_error; // shared by all streams
-} Stream;
 
 void copy_release(void)
 {
     pair_close(&kept);
 }
 
-static void *run_stream(void *data)
+// Fills `shared`, or the stage if that is NULL.
+static bool run_streams(Work *work, int64_t first, int64_t end, Intake *shared, GError **error)
 {
-    Stream *stream = data;
-    g_auto(SessionPair) own = {0};
-    SessionPair *sessions = stream->sessions ?: &own;
-    GError *error = NULL;
-    if (!pair_ensure(sessions, stream->work->systems, &error) ||
-        !relay_run(&stream->work->transfer, stream->number, *sessions, "", &stream->rows, &error) ||
-        !session_commit(sessions->target, &error)) {
-        // Later errors only follow from the interruption.
-        if (g_atomic_pointer_compare_and_exchange(stream->first_error, NULL, error))
-            sessions_interrupt();
-        else
-            g_error_free(error);
-    }
-    return NULL;
-}
-
-// Fills the stage from the streams `first` up to `end`, each in a transaction of its own.
-static bool run_streams(Work *work, int64_t first, int64_t end, GError **error)
-{
-    const int64_t count = MAX(end - first, 0);
-    g_autofree Stream *streams = g_new0(Stream, (gsize)count);
-    GError *first_error = NULL;
-    for (int64_t i = 0; i < count; i++) {
-        streams[i] = (Stream){work, first + i, i == 0 ? &kept : NULL, .first_error = &first_error};
-        streams[i].thread = g_thread_new("stream", run_stream, &streams[i]);
-    }
-    for (int64_t i = 0; i < count; i++) {
-        g_thread_join(streams[i].thread);
-        work->table.rows += streams[i].rows;
-    }
-    relay_progress_report();
-    if (first_error)
-        g_propagate_error(error, first_error);
-    return !first_error;
+    const Streams streams = {&work->transfer, work->systems, first, end, &kept, shared};
+    return streams_run(&streams, &work->table.rows, error);
 }
 
 static bool copy_directly(Work *work, GError **error)
@@ -79,11 +39,12 @@ static bool copy_directly(Work *work, GError **error)
         sql_format(recipe_has(recipe, PART_TRUNCATE) ? "%s%s%sTRUNCATE %s;" : "%s%s%s",
                    recipe_sql(recipe, PART_LOCK), recipe_sql(recipe, PART_CHECK_TARGET),
                    recipe_sql(recipe, PART_BEFORE_ROWS), recipe_sql(recipe, PART_TRUNCATE));
-    if (!pair_ensure(&kept, work->systems, error) ||
-        !relay_run(&work->transfer, 0, kept, preamble, &work->table.rows, error))
+    if (!pair_ensure(&kept, work->systems, error))
         return false;
-    relay_progress_report();
-    return session_run(kept.target, error, "%s%s", recipe_sql(recipe, PART_AFTER_ROWS),
+    g_autoptr(Intake) intake = intake_new_direct(kept.target, recipe, preamble);
+    return run_streams(work, 0, recipe->streams, intake, error) &&
+           intake_close(intake, work->table.rows, error) &&
+           session_run(kept.target, error, "%s%s", recipe_sql(recipe, PART_AFTER_ROWS),
                        recipe_sql(recipe, PART_COUNTERS)) &&
            session_commit(kept.target, error);
 }
@@ -93,7 +54,7 @@ static bool copy_directly(Work *work, GError **error)
 static bool create_stage(Work *work, GError **error)
 {
     const Recipe *recipe = work->table.recipe;
-    if (!pair_ensure_target(&kept, work->systems, error))
+    if (!pair_ensure_side(&kept, SIDE_TARGET, work->systems, error))
         return false;
     work->whole_at = g_get_monotonic_time();
     return session_run(kept.target, error, "%s", recipe_sql(recipe, PART_CHECK_TARGET)) &&
@@ -105,7 +66,7 @@ static bool create_stage(Work *work, GError **error)
 static bool conclude_stage(Work *work, Answer *answer, GError **error)
 {
     const Recipe *recipe = work->table.recipe;
-    if (!pair_ensure_target(&kept, work->systems, error) ||
+    if (!pair_ensure_side(&kept, SIDE_TARGET, work->systems, error) ||
         !session_run(kept.target, error, "%s", recipe_sql(recipe, PART_INDEX_STAGE)))
         return false;
     if (recipe->is_deferred) {
@@ -123,30 +84,36 @@ static bool conclude_stage(Work *work, Answer *answer, GError **error)
     return true;
 }
 
-static void report_used(const Work *work)
+static void report_used(const Work *work, json_int_t target_sessions)
 {
     const json_int_t streams = work->table.recipe->streams;
     const Task *task = &work->table.task;
     if (streams != task->data_streams || streams != task->source_sessions ||
-        streams != task->target_sessions)
+        target_sessions != task->target_sessions)
         reply("used", json_pack("{sI sI sI}", "data_streams", streams, "source_sessions", streams,
-                                "target_sessions", streams));
+                                "target_sessions", target_sessions));
 }
 
+// A stage would reach an existing table through one INSERT, which alone takes longer than one
+// COPY. So the streams of one agent share a session on the target instead.
 static bool copy_whole(Work *work, Answer *answer, GError **error)
 {
-    report_used(work);
-    if (!work->ledger)
+    const Recipe *recipe = work->table.recipe;
+    const bool is_staged = recipe->is_deferred || recipe_stage_becomes_table(recipe);
+    report_used(work, is_staged ? recipe->streams : 1);
+    if (!is_staged) {
+        work->ledger = NULL;
         return copy_directly(work, error);
+    }
     return pair_ensure(&kept, work->systems, error) && create_stage(work, error) &&
-           run_streams(work, 0, work->table.recipe->streams, error) &&
+           run_streams(work, 0, recipe->streams, NULL, error) &&
            conclude_stage(work, answer, error);
 }
 
 // A table too small to divide has no stage. Then only finish has anything to do.
 static bool prepare_shares(Work *work, Answer *answer G_GNUC_UNUSED, GError **error)
 {
-    report_used(work);
+    report_used(work, work->table.recipe->streams);
     return !work->ledger ||
            (create_stage(work, error) &&
             session_run(kept.target, error,
@@ -160,7 +127,7 @@ static bool copy_share(Work *work, Answer *answer G_GNUC_UNUSED, GError **error)
     const int64_t end =
         MIN(first + field_number(share, "data_streams"), work->table.recipe->streams);
     return !work->ledger || first >= end ||
-           (run_streams(work, first, end, error) &&
+           (run_streams(work, first, end, NULL, error) &&
             session_run(kept.target, error, "INSERT INTO %s VALUES (%s, %s)", work->ledger,
                         text_number(end - first).text, text_number(work->table.rows).text));
 }
@@ -169,7 +136,7 @@ static bool finish_shares(Work *work, Answer *answer, GError **error)
 {
     if (!work->ledger)
         return copy_directly(work, error);
-    if (!pair_ensure_target(&kept, work->systems, error))
+    if (!pair_ensure_side(&kept, SIDE_TARGET, work->systems, error))
         return false;
     g_autoptr(PGresult) sums = session_query(
         kept.target, error, "SELECT sum(streams), sum(copied_rows) FROM %s; DROP TABLE %s",

@@ -53,9 +53,9 @@ bool pair_ensure(SessionPair *pair, const json_t *systems, GError **error)
            on_both_sides(ensure_side, &(Opening){pair, systems}, error);
 }
 
-bool pair_ensure_target(SessionPair *pair, const json_t *systems, GError **error)
+bool pair_ensure_side(SessionPair *pair, Side side, const json_t *systems, GError **error)
 {
-    return ensure_side(SIDE_TARGET, &(Opening){pair, systems}, error);
+    return ensure_side(side, &(Opening){pair, systems}, error);
 }
 
 void pair_close(SessionPair *pair)

@@ -10,9 +10,10 @@ typedef enum {
     PART_WHOLE_TABLE,  // what COPY can read them from without a query, which is quicker
     PART_CHECK_SOURCE, // a script, to follow the COPY
     // Names and clauses.
-    PART_TARGET,       // empty while the table is missing
-    PART_STAGE,        // empty if the rows go straight into the target
-    PART_DESTINATION,  // the table and the columns that COPY fills
+    PART_TARGET,      // empty while the table is missing
+    PART_STAGE,       // empty if the rows can only go straight into the target
+    PART_INTO_TARGET, // the table and the columns that COPY fills
+    PART_INTO_STAGE,
     PART_COPY_OPTIONS, // for both sides
     // Scripts for the staging table.
     PART_CREATE_STAGE,

@@ -5,21 +5,11 @@
 #include "engine/movers/reply.h"
 
 enum {
-    MESSAGE_BYTES = 64 << 10,
-    // libpq shows an error in a COPY only at its end. Without new ones, a bad first row would be
-    // reported after the whole table had been sent. It also bounds the server's memory: in a
-    // binary COPY it buffers 1,000 rows of any size.
-    STATEMENT_BYTES = 64 << 20,
-    // A COMMIT that does not wait wakes the server's WAL writer, which then syncs while the next
-    // rows load. Otherwise every stream stands still while one syncs a whole WAL segment.
-    STEP_BYTES = 2 << 20,
-    // Each statement costs two round trips, which must not count on a slow link.
-    STEP_ROUND_TRIPS = 20,
+    BATCH_BYTES = 64 << 10,
     PROGRESS_MICROSECONDS = G_USEC_PER_SEC / 5,
 };
 
-// The signature, no flags and no extension.
-static const char BINARY_HEADER[19] = "PGCOPY\n\377\r\n";
+static const char BINARY_TRAILER[2] = "\377\377";
 
 static struct {
     GMutex lock;
@@ -29,15 +19,11 @@ static struct {
 
 typedef struct {
     const Recipe *recipe;
-    SessionPair sessions;
-    const char *copy_in;
-    GString *message;
-    int64_t message_rows;
-    bool commits_in_steps;
-    int64_t statement_bytes;
-    int64_t statement_began;
-    int64_t round_trip; // the quickest so far; 0 until one is timed
-    int64_t rows_written;
+    Session *source;
+    Intake *intake;
+    bool expects_header;
+    GString *batch;
+    int64_t batch_rows;
 } Relay;
 
 void relay_progress_reset(void)
@@ -65,80 +51,60 @@ static void progress_add(int64_t bytes)
     g_mutex_unlock(&progress.lock);
 }
 
-static bool send_message(Relay *relay, GError **error)
+static bool deliver(const Relay *relay, const char *rows, size_t length, int64_t count,
+                    GError **error)
 {
-    Session *target = relay->sessions.target;
-    const int64_t bytes = (int64_t)relay->message->len;
-    if (bytes > 0 && PQputCopyData(target->connection, relay->message->str, (int)bytes) != 1)
-        return session_refuse(target, error);
-    progress_add(bytes + relay->message_rows * relay->recipe->row_overhead);
-    relay->statement_bytes += bytes;
-    relay->message_rows = 0;
-    g_string_truncate(relay->message, 0);
+    progress_add((int64_t)length + count * relay->recipe->row_overhead);
+    return length == 0 || intake_put(relay->intake, rows, length, error);
+}
+
+static bool deliver_batch(Relay *relay, GError **error)
+{
+    if (!deliver(relay, relay->batch->str, relay->batch->len, relay->batch_rows, error))
+        return false;
+    relay->batch_rows = 0;
+    g_string_truncate(relay->batch, 0);
     return true;
 }
 
-static bool end_statement(Relay *relay, GError **error)
-{
-    Session *target = relay->sessions.target;
-    relay->statement_bytes = 0;
-    return (PQputCopyEnd(target->connection, NULL) == 1 || session_refuse(target, error)) &&
-           session_await(target, &relay->rows_written, error);
-}
-
-static bool is_statement_full(const Relay *relay)
-{
-    return relay->statement_bytes >= STATEMENT_BYTES ||
-           (relay->commits_in_steps && relay->statement_bytes >= STEP_BYTES &&
-            g_get_monotonic_time() - relay->statement_began >=
-                STEP_ROUND_TRIPS * relay->round_trip);
-}
-
-static bool renew_statement(Relay *relay, GError **error)
-{
-    if (!send_message(relay, error) || !end_statement(relay, error))
-        return false;
-    const int64_t asked = g_get_monotonic_time();
-    if (!session_run(relay->sessions.target, error, "%s%s",
-                     relay->commits_in_steps ? "SET LOCAL synchronous_commit = off; COMMIT; BEGIN;"
-                                             : "",
-                     relay->copy_in))
-        return false;
-    relay->statement_began = g_get_monotonic_time();
-    relay->round_trip = MIN(relay->round_trip ?: INT64_MAX, relay->statement_began - asked);
-    if (relay->recipe->is_binary)
-        g_string_append_len(relay->message, BINARY_HEADER, sizeof BINARY_HEADER);
-    return true;
-}
-
-// The source sends one row at a time. The target is quicker with many in a message, and a long row
-// is cut into several so that it is not held twice more.
+// The source sends one row at a time. The target is quicker with many in a message.
 static bool pass_row(Relay *relay, const char *row, size_t length, GError **error)
 {
-    relay->message_rows++;
-    while (relay->message->len + length >= MESSAGE_BYTES) {
-        const size_t part = MESSAGE_BYTES - relay->message->len;
-        text_append_length(relay->message, row, part);
-        row += part;
-        length -= part;
-        if (!send_message(relay, error))
-            return false;
-    }
-    text_append_length(relay->message, row, length);
+    if (relay->batch->len + length > BATCH_BYTES && !deliver_batch(relay, error))
+        return false;
+    if (length > BATCH_BYTES)
+        return deliver(relay, row, length, 1, error);
+    text_append_length(relay->batch, row, length);
+    relay->batch_rows++;
     return true;
+}
+
+// In the binary format the first message starts with the header, and the last is the trailer.
+static bool pass_message(Relay *relay, const char *message, size_t length, GError **error)
+{
+    if (relay->expects_header) {
+        if (length < sizeof BINARY_HEADER ||
+            memcmp(message, BINARY_HEADER, sizeof BINARY_HEADER) != 0)
+            return REFUSE(error, EPROTO, "source: its binary COPY has an unknown header");
+        relay->expects_header = false;
+        message += sizeof BINARY_HEADER;
+        length -= sizeof BINARY_HEADER;
+    }
+    const bool is_trailer = relay->recipe->is_binary && length == sizeof BINARY_TRAILER &&
+                            memcmp(message, BINARY_TRAILER, length) == 0;
+    return is_trailer || pass_row(relay, message, length, error);
 }
 
 static bool pass_rows(Relay *relay, GError **error)
 {
     for (;;) {
-        char *row = NULL;
-        const int length = PQgetCopyData(relay->sessions.source->connection, &row, false);
+        char *message = NULL;
+        const int length = PQgetCopyData(relay->source->connection, &message, false);
         if (length < 0)
-            return length == -1 || session_refuse(relay->sessions.source, error);
-        const bool is_passed = pass_row(relay, row, (size_t)length, error);
-        PQfreemem(row);
-        const bool has_sent = relay->message_rows == 0;
-        if (!is_passed || (has_sent && is_statement_full(relay) && !renew_statement(relay, error)))
+            return length == -1 || session_refuse(relay->source, error);
+        const bool is_passed = pass_message(relay, message, (size_t)length, error);
+        PQfreemem(message);
+        if (!is_passed)
             return false;
     }
 }
@@ -189,29 +155,13 @@ static bool start_reading(const Transfer *transfer, int64_t stream, Session *sou
     return session_send(source, script->str, error);
 }
 
-bool relay_run(const Transfer *transfer, int64_t stream, SessionPair sessions, const char *preamble,
+bool relay_run(const Transfer *transfer, int64_t stream, Session *source, Intake *intake,
                int64_t *rows, GError **error)
 {
-    const Recipe *recipe = transfer->recipe;
-    g_autofree char *copy_in =
-        sql_format("COPY %s FROM STDIN %s", recipe_sql(recipe, PART_DESTINATION),
-                   recipe_sql(recipe, PART_COPY_OPTIONS));
-    g_autoptr(GString) message = g_string_sized_new(MESSAGE_BYTES);
-    Relay relay = {.recipe = recipe,
-                   .sessions = sessions,
-                   .copy_in = copy_in,
-                   .message = message,
-                   // Any other stage is unlogged.
-                   .commits_in_steps = recipe_stage_becomes_table(recipe)};
-    *rows = 0;
+    g_autoptr(GString) batch = g_string_sized_new(BATCH_BYTES);
+    Relay relay = {transfer->recipe, source, intake, transfer->recipe->is_binary, batch, 0};
     // The source works on its first rows while the target gets ready.
-    if (!start_reading(transfer, stream, sessions.source, error) ||
-        !session_run(sessions.target, error, "BEGIN; %s %s", preamble, copy_in) ||
-        !session_await(sessions.source, NULL, error) || !pass_rows(&relay, error) ||
-        !session_await(sessions.source, rows, error) || !send_message(&relay, error) ||
-        !end_statement(&relay, error))
-        return false;
-    return *rows == relay.rows_written ||
-           REFUSE(error, EIO, "the source gave %s rows, but the target took %s",
-                  text_number(*rows).text, text_number(relay.rows_written).text);
+    return start_reading(transfer, stream, source, error) && intake_open(intake, error) &&
+           session_await(source, NULL, error) && pass_rows(&relay, error) &&
+           session_await(source, rows, error) && deliver_batch(&relay, error);
 }

@@ -1,0 +1,150 @@
+// A COPY on the target, which any number of streams may feed at once.
+#include "engine/movers/postgres/intake.h"
+
+#include "engine/base/text.h"
+
+enum {
+    // libpq would keep a copy of a longer one.
+    LONGEST_MESSAGE = 128 << 10,
+    // libpq shows an error in a COPY only at its end. Without new ones, a bad first row would be
+    // reported after the whole table had been sent. It also bounds the server's memory: in a
+    // binary COPY it buffers 1,000 rows of any size.
+    STATEMENT_BYTES = 64 << 20,
+    // A COMMIT that does not wait wakes the server's WAL writer, which then syncs while the next
+    // rows load. Otherwise every stream stands still while one syncs a whole WAL segment.
+    STEP_BYTES = 2 << 20,
+    // Each statement costs two round trips, which must count for little on a slow link.
+    STEP_ROUND_TRIPS = 20,
+};
+
+const char BINARY_HEADER[19] = "PGCOPY\n\377\r\n";
+
+struct Intake {
+    GMutex lock;
+    Session *target;
+    char *preamble; // NULL once it has run
+    char *statement;
+    bool is_binary;
+    bool commits_in_steps;
+
+    int64_t statement_bytes;
+    int64_t statement_began;
+    int64_t round_trip; // the quickest start of a statement
+    int64_t rows;       // of the statements that have ended
+    GError *failure;
+};
+
+static Intake *intake_new(Session *target, const Recipe *recipe, Part table, const char *preamble)
+{
+    Intake *intake = g_new(Intake, 1);
+    *intake = (Intake){
+        .target = target,
+        .preamble = sql_format("BEGIN;%s", preamble),
+        .statement = sql_format("COPY %s FROM STDIN %s", recipe_sql(recipe, table),
+                                recipe_sql(recipe, PART_COPY_OPTIONS)),
+        .is_binary = recipe->is_binary,
+        .round_trip = G_USEC_PER_SEC,
+    };
+    g_mutex_init(&intake->lock);
+    return intake;
+}
+
+Intake *intake_new_direct(Session *target, const Recipe *recipe, const char *preamble)
+{
+    return intake_new(target, recipe, PART_INTO_TARGET, preamble);
+}
+
+Intake *intake_new_staged(Session *target, const Recipe *recipe)
+{
+    Intake *intake = intake_new(target, recipe, PART_INTO_STAGE, "");
+    // Any other stage is unlogged.
+    intake->commits_in_steps = recipe_stage_becomes_table(recipe);
+    return intake;
+}
+
+void intake_free(Intake *intake)
+{
+    g_mutex_clear(&intake->lock);
+    g_free(intake->preamble);
+    g_free(intake->statement);
+    g_clear_error(&intake->failure);
+    g_free(intake);
+}
+
+static bool send_bytes(Intake *intake, const char *bytes, size_t length)
+{
+    for (size_t sent = 0; sent < length; sent += LONGEST_MESSAGE) {
+        const int part = (int)MIN(length - sent, LONGEST_MESSAGE);
+        if (PQputCopyData(intake->target->connection, bytes + sent, part) != 1)
+            return session_refuse(intake->target, &intake->failure);
+    }
+    intake->statement_bytes += (int64_t)length;
+    return true;
+}
+
+static bool begin_statement(Intake *intake, const char *preamble)
+{
+    const int64_t asked = g_get_monotonic_time();
+    if (!session_run(intake->target, &intake->failure, "%s %s", preamble, intake->statement))
+        return false;
+    intake->statement_bytes = 0;
+    intake->statement_began = g_get_monotonic_time();
+    intake->round_trip = MIN(intake->round_trip, intake->statement_began - asked);
+    return !intake->is_binary || send_bytes(intake, BINARY_HEADER, sizeof BINARY_HEADER);
+}
+
+static bool end_statement(Intake *intake)
+{
+    if (PQputCopyEnd(intake->target->connection, NULL) != 1)
+        return session_refuse(intake->target, &intake->failure);
+    return session_await(intake->target, &intake->rows, &intake->failure);
+}
+
+static bool is_statement_full(const Intake *intake)
+{
+    return intake->statement_bytes >= STATEMENT_BYTES ||
+           (intake->commits_in_steps && intake->statement_bytes >= STEP_BYTES &&
+            g_get_monotonic_time() - intake->statement_began >=
+                STEP_ROUND_TRIPS * intake->round_trip);
+}
+
+static bool renew_statement(Intake *intake)
+{
+    const char *step = "SET LOCAL synchronous_commit = off; COMMIT; BEGIN;";
+    return end_statement(intake) && begin_statement(intake, intake->commits_in_steps ? step : "");
+}
+
+static bool unlock(Intake *intake, GError **error)
+{
+    const bool is_fine = !intake->failure;
+    if (!is_fine)
+        g_propagate_error(error, g_error_copy(intake->failure));
+    g_mutex_unlock(&intake->lock);
+    return is_fine;
+}
+
+bool intake_open(Intake *intake, GError **error)
+{
+    g_mutex_lock(&intake->lock);
+    g_autofree char *preamble = g_steal_pointer(&intake->preamble);
+    if (preamble)
+        begin_statement(intake, preamble);
+    return unlock(intake, error);
+}
+
+bool intake_put(Intake *intake, const char *rows, size_t length, GError **error)
+{
+    g_mutex_lock(&intake->lock);
+    if (!intake->failure && (!is_statement_full(intake) || renew_statement(intake)))
+        send_bytes(intake, rows, length);
+    return unlock(intake, error);
+}
+
+bool intake_close(Intake *intake, int64_t rows, GError **error)
+{
+    g_mutex_lock(&intake->lock);
+    if (!intake->failure && end_statement(intake) && intake->rows != rows)
+        error_set(&intake->failure, EIO, "the source gave %s rows, but the target took %s",
+                  text_number(rows).text, text_number(intake->rows).text);
+    return unlock(intake, error);
+}

@@ -73,14 +73,15 @@ Straight into the table
 	one agent into an existing table. Under *replace*, readers wait until it ends.
 
 Into a staging table that is renamed
-	For several streams into a missing table. Each has a session on the target,
-	and commits every few megabytes. The table appears when it is whole.
+	For a missing table that has several streams, or foreign keys. Each stream has a
+	session on the target, and commits every few megabytes. The table appears when
+	it is whole.
 
 Into a staging table, and from there with INSERT
 	For an existing table that several agents fill, or that foreign keys tie to
-	others. This takes longer, and the target needs room for the rows twice. Only
-	its owner has rights on this staging table; seeing to that needs PL/pgSQL.
-	To avoid it on several agents, set *max_agents_per_task* to 1.
+	others, and for a missing one that inherits. This takes longer, and the target
+	needs room for the rows twice; *max_agents_per_task* at 1 avoids the first case.
+	Only its owner has rights on this staging table; seeing to that needs PL/pgSQL.
 
 Staging tables are called _dmfs_stage\__..., and are in the target's schema. The
 rows that the source gave are always compared with those that the target took. A
@@ -172,9 +173,10 @@ permission denied: "..." is a system trigger
 invalid snapshot identifier
 	The session that held the snapshot was ended. *restart* takes a new one.
 
-If a mover, its connection or the daemon dies during the final COMMIT, the task has
-failed although the table may have its new rows. In mode *append*, *retries* does
-not repeat such a task; look before you *restart* it.
+If a mover, its connection or the daemon dies during the final COMMIT, or a *stop*
+has to kill the mover then, the task is not completed although the table may have
+its new rows. In mode *append*, its *error* warns of that and *retries* does not
+repeat it; look before you *restart* it.
 
 As with any TRUNCATE, a REPEATABLE READ transaction on the target that began
 before a *replace* sees the table empty.

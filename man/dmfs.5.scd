@@ -223,8 +223,8 @@ Each directory in *jobs* copies a set of objects from one system to another.
 *retries* _rw_ count from 0 (0)
 	Further attempts after a task fails. They are queued at once, behind the job's
 	other tasks. A task in mode *append* gets none if it may have added rows: if
-	its mover was lost while copying, or is a plain one such as tdload. Tables that
-	fail as they are published together get none either.
+	its mover was lost while copying, or is a plain one such as tdload. Its *error*
+	says so. Tables that fail as they are published together get none either.
 
 *priority* _rw_ high (medium) low
 

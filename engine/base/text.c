@@ -195,7 +195,9 @@ static size_t edit_distance(const char *from, const char *to)
 
 bool text_is_slip_of(const char *word, const char *meant)
 {
-    return *word == *meant && edit_distance(word, meant) <= 2;
+    // A wrong letter or a swap counts as two edits, but leaves the length.
+    const size_t most = strlen(word) == strlen(meant) ? 2 : 1;
+    return *word == *meant && edit_distance(word, meant) <= most;
 }
 
 const char *text_nearest(const char *word, const GPtrArray *candidates)

@@ -55,7 +55,7 @@ bool text_has_control(const char *text, const char *allowed);
 // Takes white space, no-break spaces and byte-order marks off both ends, in place.
 char *text_trim(char *text);
 
-// Whether one letter is wrong or two are swapped, or up to two are missing or extra; not the first.
+// Whether one letter is wrong, missing or extra, or two are swapped; but not the first.
 bool text_is_slip_of(const char *word, const char *meant);
 // The candidate that takes the fewest edits to reach from `word`; NULL if there are none.
 const char *text_nearest(const char *word, const GPtrArray *candidates);

@@ -69,20 +69,22 @@ static void judge_failure(Attempt *attempt)
 {
     Task *task = &attempt->task;
     const Run *run = attempt->run;
+    const bool has_failed = attempt->failure != NULL;
+    char *warning = attempt->is_in_doubt ? order_warning(&attempt->order, attempt->failure) : NULL;
+    if (warning) {
+        g_free(attempt->failure);
+        attempt->failure = warning;
+    }
     const int64_t other_agents =
         attempt->goes_elsewhere ? run->runner->scheduler.stations.length : 0;
-    bool retries =
-        !run->is_stopped && task->attempts <= run_job_number(run, SETTING_RETRIES) + other_agents;
-    if (retries && attempt->is_in_doubt && order_appends(&attempt->order)) {
-        retries = false;
-        g_autofree char *cause = attempt->failure;
-        attempt->failure =
-            g_strconcat(cause, "; it is not tried again, as it may have appended rows", NULL);
-    }
-    task->state = retries ? STATE_QUEUED : STATE_FAILED;
+    const bool retries = has_failed && !warning && !run->is_stopped &&
+                         task->attempts <= run_job_number(run, SETTING_RETRIES) + other_agents;
+    task->state = retries ? STATE_QUEUED : has_failed ? STATE_FAILED : STATE_CANCELLED;
     task->error = attempt->failure;
-    job_log_say(run->runner->log, run->job, record_name(attempt->order.object), "failed%s: %s",
-                retries ? ", and will be tried again" : "", task->error);
+    if (task->error)
+        job_log_say(run->runner->log, run->job, record_name(attempt->order.object), "%s: %s",
+                    retries ? "failed, and will be tried again" : state_name(task->state),
+                    task->error);
 }
 
 static void judge(Attempt *attempt, Answer answer)
@@ -96,8 +98,6 @@ static void judge(Attempt *attempt, Answer answer)
         task->bytes = task->bytes > 0 ? task->bytes : settings_number(&object, SETTING_SIZE);
         task->is_staged = answer == ANSWER_DEFERRED;
         task->state = task->is_staged ? STATE_RUNNING : STATE_COMPLETED;
-    } else if (!attempt->failure) {
-        task->state = STATE_CANCELLED;
     } else {
         judge_failure(attempt);
     }

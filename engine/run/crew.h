@@ -42,6 +42,7 @@ struct Crew {
     Worker *closer;
     uint32_t unreached; // agents that were tried for it in vain
     guint close_timer;
+    bool is_publishing; // and not only cleaning up
     bool is_overdue;
 };
 

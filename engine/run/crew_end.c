@@ -32,7 +32,8 @@ static void settle(Crew *crew, const char *object, State state, const char *erro
     task.is_staged = false;
     task.error = error;
     if (error)
-        job_log_say(crew->run->runner->log, crew->run->job, object, "failed: %s", error);
+        job_log_say(crew->run->runner->log, crew->run->job, object, "%s: %s", state_name(state),
+                    error);
     run_record(crew->run, deferred->position, task, NULL, NULL);
     g_hash_table_remove(crew->deferred, object);
 }
@@ -53,14 +54,16 @@ static void on_settled(void *data, json_t *message)
     settle(data, object, STATE_FAILED, printable->str);
 }
 
-static void settle_rest(Crew *crew, const char *failure)
+static void settle_rest(Crew *crew, const char *failure, bool is_in_doubt)
 {
-    const bool is_stopped = crew->run->is_stopped;
-    g_autofree const char **objects =
-        (const char **)g_hash_table_get_keys_as_array(crew->deferred, NULL);
-    for (const char **object = objects; *object; object++)
-        settle(crew, *object, is_stopped ? STATE_CANCELLED : STATE_FAILED,
-               is_stopped ? NULL : failure);
+    const char *cause = crew->run->is_stopped ? NULL : failure;
+    g_autoptr(GList) rest = g_hash_table_get_values(crew->deferred);
+    for (const GList *link = rest; link; link = link->next) {
+        const Order order = run_order(crew->run, ((const Deferred *)link->data)->position);
+        g_autofree char *warning = is_in_doubt ? order_warning(&order, cause) : NULL;
+        settle(crew, record_name(order.object), cause ? STATE_FAILED : STATE_CANCELLED,
+               warning ? warning : cause);
+    }
     admission_release(crew->run->runner, &crew->ticket);
     admission_dispatch(crew->run->runner);
 }
@@ -71,15 +74,19 @@ static void on_closed(void *data, Worker *worker, Answer answer, const char *tex
     Run *run = crew->run;
     const bool goes_elsewhere = !run->is_stopped && worker_has_stand_in(worker) &&
                                 ++crew->unreached < run->runner->scheduler.stations.length;
+    const bool is_in_doubt =
+        crew->is_publishing && answer == ANSWER_FAILED && worker_is_in_doubt(worker);
     g_clear_handle_id(&crew->close_timer, g_source_remove);
     g_clear_pointer(&crew->closer, worker_free);
     if (goes_elsewhere) {
         job_log_say(run->runner->log, run->job, "end", "failed, and will be tried again: %s", text);
         admission_release(run->runner, &crew->ticket);
     } else {
-        settle_rest(crew, crew->is_overdue          ? "publishing it timed out"
-                          : answer == ANSWER_FAILED ? text
-                                                    : "the mover did not publish it");
+        settle_rest(crew,
+                    crew->is_overdue          ? "publishing it timed out"
+                    : answer == ANSWER_FAILED ? text
+                                              : "the mover did not publish it",
+                    is_in_doubt);
     }
     run_end_if_over(run);
 }
@@ -99,13 +106,14 @@ static void ask_to_end(Crew *crew, const Record *agent)
     g_autoptr(GError) error = NULL;
     crew->closer = crew_hire(crew, agent, &error);
     if (!crew->closer) {
-        settle_rest(crew, error->message);
+        settle_rest(crew, error->message, false);
         return;
     }
     g_autoptr(GString) request = request_new("end");
     request_add_job(request, run->frozen->view, run->summary.number);
     crew_add_context(crew, NULL, request);
-    request_add_json(request, "publish", run->is_stopped ? "false" : "true");
+    crew->is_publishing = !run->is_stopped;
+    request_add_json(request, "publish", crew->is_publishing ? "true" : "false");
     request_add_json(request, "deferred", "[");
     g_autoptr(GList) all = g_hash_table_get_values(crew->deferred);
     for (const GList *link = all; link; link = link->next)

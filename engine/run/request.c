@@ -78,11 +78,14 @@ static void read_object(const Order *order, Settings *object)
         settings_put(object, SETTING_MODE, record_get(order->view->job, SETTING_MODE));
 }
 
-bool order_appends(const Order *order)
+char *order_warning(const Order *order, const char *failure)
 {
     Settings object;
     read_object(order, &object);
-    return settings_number(&object, SETTING_MODE) == MODE_APPEND;
+    if (settings_number(&object, SETTING_MODE) != MODE_APPEND)
+        return NULL;
+    return g_strconcat(failure ? failure : "it was stopped",
+                       "; it may have appended rows, so look at the target before a restart", NULL);
 }
 
 static void add_name(GString *out, const char *name, const char *key, const char *database_key,

@@ -20,7 +20,9 @@ void request_add_json(GString *request, const char *key, const char *json);
 void request_add_job(GString *request, const JobView *view, uint32_t run);
 void request_add_share(GString *request, const Plan *plan, uint32_t index);
 
-bool order_appends(const Order *order);
+// The error for a task whose rows may have arrived though it failed, or was stopped if `failure` is
+// NULL. NULL where it is safe to run again.
+char *order_warning(const Order *order, const char *failure);
 // A JSON object. Without an agent, it leaves out the job's keys too.
 void order_append_json(const Order *order, GString *out);
 GStrv order_environment(const Order *order);

@@ -3,6 +3,12 @@
 # shellcheck disable=SC2119 source=tests/mount/postgres-lib.sh
 . "$(dirname "$0")/postgres-lib.sh"
 
+NEED_SEVERAL_STREAMS=(
+    test_a_failure_does_not_wait_for_a_source_that_takes_no_connections
+    test_a_new_table_is_counted_if_a_session_was_lost
+    test_a_new_table_of_long_rows_appears_whole_or_not_at_all
+)
+
 # end_target_sessions CONDITION
 end_target_sessions() {
     on_target "${SESSIONS/count(\*)/pg_terminate_backend(pid)} AND $1" >/dev/null
@@ -20,7 +26,8 @@ test_an_append_whose_commit_is_in_doubt_is_not_retried() {
     end_target_sessions "query = 'COMMIT'"
     assert_ends failed
     assert_error public.big 'broke during COMMIT'
-    assert_error public.big 'not tried again'
+    assert_error public.big 'it may have appended rows'
+    assert_lacks "$(<log)" 'tried again'
 }
 
 test_an_append_that_broke_before_its_commit_is_retried() {

@@ -68,7 +68,27 @@ END
     echo start >ctl
     assert_ends j failed
     assert_equal "$(task j d.t1 attempts) $(task j d.t2 attempts) $(task j d.t3 attempts)" '2 1 2'
-    assert_contains "$(<objects/d.t2/error)" 'not tried again, as it may have appended rows'
+    assert_contains "$(<objects/d.t2/error)" 'it may have appended rows'
+}
+
+test_a_stop_that_cuts_an_append_short_leaves_a_warning() {
+    local slow
+    serving_job 2 '"end"' <<'END'
+[[ $step != "$(<"$WORK/slow")" ]] || gate "$step"
+[[ $step != copy ]] || { echo deferred && continue; }
+END
+    echo append >objects/d.t1/mode
+    for slow in copy end; do
+        echo "$slow" >"$WORK/slow"
+        : >"$WORK/started"
+        echo start >ctl
+        wait_started "$([[ $slow == copy ]] && echo 2 || echo 1)"
+        echo stop >ctl
+        assert_ends j cancelled
+        assert_equal "$(states)" 'cancelled cancelled'
+        assert_contains "$(<objects/d.t1/error)" 'it was stopped; it may have appended rows'
+        assert_reads objects/d.t2/error ''
+    done
 }
 
 # One task of 8 streams on 3 agents. Each share waits at the gate shareINDEX.

@@ -123,7 +123,7 @@ TEST(bad_rows_fail_the_write)
     assert_csv("name,wehre\n",
                "write: line 1, column 2: *'wehre' is unknown, but looks like where*");
     assert_csv("name,Target Table\n", "write: line 1, column 2: *looks like target_name*");
-    assert_csv("name,node\na.b,1\n", "ok\nthe column 'node' is ignored");
+    assert_csv("name,node,module\na.b,1,2\n", "ok\n*'node' is ignored\n*'module' is ignored");
     assert_csv("db,table\nx,caf\xe9\n", "write: line 2, column 2: *0xe9 is not UTF-8*");
     assert_csv("name,mode\n\na.b,merge\n", "write: line 3, column 2: *load, append, replace*");
     assert_csv("a.b,5,table,no\nname,size,type,lobs\na.c,1,,\n", "write: line 1*");

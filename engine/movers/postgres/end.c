@@ -75,7 +75,7 @@ static void settle_group(Ending *ending, Staged *first)
     g_autofree char *message = NULL;
     g_ptr_array_add(group, first);
     if (!publish_group(ending, group, &error)) {
-        if (group->len > 1 || error->code == ENOENT)
+        if (error->code != ERROR_IN_DOUBT && (group->len > 1 || error->code == ENOENT))
             g_prefix_error(&error, "neither this table nor those tied to it were published: ");
         message = reply_flatten(error->message);
     }

@@ -53,7 +53,7 @@ bool session_run(Session *session, GError **error, const char *format, ...);
 PGresult *session_query(Session *session, GError **error, const char *format, ...);
 // Has the server parse one statement, without running it.
 bool session_parse(Session *session, const char *statement, GError **error);
-// If the outcome is unknown, the error's code is ERROR_IN_DOUBT.
+// For what users will see. If the outcome is unknown, the error's code is ERROR_IN_DOUBT.
 bool session_commit(Session *session, GError **error);
 
 // The two halves of session_run. The second returns at the script's end or at the start of a

@@ -25,7 +25,8 @@ static bool feed_stage(Stream *stream, SessionPair *sessions, GError **error)
     g_autoptr(Intake) intake = intake_new_staged(sessions->target, all->transfer->recipe);
     return relay_run(all->transfer, stream->number, sessions->source, intake, &stream->rows,
                      error) &&
-           intake_close(intake, stream->rows, error) && session_commit(sessions->target, error);
+           intake_close(intake, stream->rows, error) &&
+           session_run(sessions->target, error, "COMMIT");
 }
 
 static void *run_stream(void *data)

@@ -116,8 +116,9 @@ static const char *setting_resembled(const char *heading)
         {"exclude", SETTING_EXCLUDE},
         {"mode", SETTING_MODE},
     };
+    const Folded word = fold(heading);
     for (size_t i = 0; i < G_N_ELEMENTS(LOOKALIKES); i++)
-        if (text_is_slip_of(fold(heading).text, LOOKALIKES[i].word))
+        if (text_is_slip_of(word.text, LOOKALIKES[i].word))
             return SETTINGS[LOOKALIKES[i].id].name;
     return NULL;
 }

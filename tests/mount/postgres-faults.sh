@@ -150,7 +150,7 @@ test_default_privileges_do_not_open_a_staging_table() {
     echo start >ctl
     await_gate
     local stage role
-    stage=$(on_target "SELECT relname FROM pg_class WHERE relname ~ '^dmfs_stage_[0-9a-f]+_0$'")
+    stage=$(first_stage)
     for role in '"the Analysts"' auditors; do
         assert_fails 'permission denied' on_target "SET ROLE $role; SELECT count(*) FROM $stage"
     done
@@ -163,7 +163,7 @@ test_default_privileges_do_not_open_a_staging_table() {
 check_lost_stage() {
     start_gated_replace 2 "${1-}"
     local stage
-    stage=$(on_target "SELECT relname FROM pg_class WHERE relname ~ '^dmfs_stage_[0-9a-f]+_0$'")
+    stage=$(first_stage)
     wait_for target_gives "SELECT count(*) > 0 FROM $stage" t
     on_target "DELETE FROM $stage"
     open_gate

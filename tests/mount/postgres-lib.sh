@@ -77,6 +77,9 @@ assert_same_rows() {
 STAGES="SELECT count(*) FROM pg_class WHERE relname ~ '^dmfs_stage' AND relkind IN ('r', 'p')"
 SESSIONS="SELECT count(*) FROM pg_stat_activity WHERE application_name = 'dmfs' AND datname = current_database()"
 
+# The name of the first object's staging table.
+first_stage() { on_target "SELECT relname FROM pg_class WHERE relname ~ '^dmfs_stage_[0-9a-f]+_0$'"; }
+
 assert_no_sessions() {
     wait_for source_gives "$SESSIONS" 0
     wait_for target_gives "$SESSIONS" 0

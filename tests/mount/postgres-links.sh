@@ -55,7 +55,7 @@ test_a_new_table_is_counted_if_a_session_was_lost() {
     echo start >ctl
     await_gate
     wait_for target_gives "$SESSIONS AND state = 'idle' AND query = 'COMMIT'" 1
-    on_target "DELETE FROM $(on_target "SELECT relname FROM pg_class WHERE relname ~ '^dmfs_stage_[0-9a-f]+_0$'")"
+    on_target "DELETE FROM $(first_stage)"
     end_target_sessions "query = 'COMMIT'"
     wait_for target_gives "$SESSIONS AND query = 'COMMIT'" 0
     open_gate

@@ -180,21 +180,6 @@ static bool stage_becomes_table(const Move *move)
     return move->stage.name && move->target.kind == RELATION_MISSING && move->creation_order == 0;
 }
 
-// The table is created under its own names and then given those of its stage. The server derives
-// more names from them, such as those of NOT NULL constraints since PostgreSQL 18.
-static void compose_staging_names(const Survey *survey, const Move *move, GString *out)
-{
-    for (guint i = 0; i < move->source.relations->len; i++) {
-        const Relation *part = &g_array_index(move->source.relations, Relation, i);
-        const Placement *placement = g_hash_table_lookup(survey->placements, part->quoted);
-        if (!placement || part->kind == RELATION_INDEX || part->kind == RELATION_PARTITIONED_INDEX)
-            continue;
-        g_autofree char *staged = g_strconcat(move->stage.name, placement->staged_suffix, NULL);
-        sql_append(out, "ALTER TABLE %I.%I RENAME TO %I;", placement->final.schema,
-                   placement->final.name, staged);
-    }
-}
-
 static void compose_missing(const Survey *survey, const Move *move, Recipe *recipe)
 {
     const bool is_staged = stage_becomes_table(move);
@@ -203,8 +188,10 @@ static void compose_missing(const Survey *survey, const Move *move, Recipe *reci
     definition_append(survey, move, ENTRY_AFTER_ROWS, is_staged,
                       recipe->sql[is_staged ? PART_INDEX_STAGE : PART_AFTER_ROWS]);
     if (is_staged) {
-        compose_staging_names(survey, move, recipe->sql[PART_CREATE_STAGE]);
-        definition_append_renames(survey, move, recipe->sql[PART_BEFORE_ROWS]);
+        // It is created under its own names first, as the server derives more from them, such as
+        // those of NOT NULL constraints since PostgreSQL 18.
+        definition_append_renames(survey, move, recipe->sql[PART_CREATE_STAGE],
+                                  recipe->sql[PART_BEFORE_ROWS]);
     }
     definition_append(survey, move, ENTRY_FOREIGN_KEY, false, recipe->sql[PART_FOREIGN_KEYS]);
 }

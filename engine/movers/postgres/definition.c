@@ -197,15 +197,24 @@ void definition_append(const Survey *survey, const Move *move, EntryKind kind, b
     }
 }
 
-void definition_append_renames(const Survey *survey, const Move *move, GString *out)
+static void append_rename(GString *out, Name from, Name to)
+{
+    sql_append(out, "ALTER TABLE %I.%I RENAME TO %I;", from.schema, from.name, to.name);
+}
+
+void definition_append_renames(const Survey *survey, const Move *move, GString *to_stage,
+                               GString *to_final)
 {
     for (guint i = 0; i < move->source.relations->len; i++) {
-        const char *quoted = g_array_index(move->source.relations, Relation, i).quoted;
-        const Name staged = rename_relation(quoted, &(Naming){survey, move});
-        const Name final = rename_relation(quoted, &(Naming){survey, NULL});
-        if (staged.name)
-            sql_append(out, "ALTER TABLE %I.%I RENAME TO %I;", staged.schema, staged.name,
-                       final.name);
+        const Relation *part = &g_array_index(move->source.relations, Relation, i);
+        const Name staged = rename_relation(part->quoted, &(Naming){survey, move});
+        const Name final = rename_relation(part->quoted, &(Naming){survey, NULL});
+        if (!staged.name)
+            continue;
+        // An index is built later, under its staging name.
+        if (part->kind != RELATION_INDEX && part->kind != RELATION_PARTITIONED_INDEX)
+            append_rename(to_stage, final, staged);
+        append_rename(to_final, staged, final);
     }
 }
 

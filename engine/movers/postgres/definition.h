@@ -7,10 +7,11 @@
 // Creates what those tables need on the target. A failure goes into the moves that it concerns.
 void definitions_read(Survey *survey);
 
-// Appends the move's entries of one kind. With `is_staged` they build the table under its
-// staging names, and definition_append_renames then gives it its own.
+// Appends the move's entries of one kind; with `is_staged`, under the table's staging names.
 void definition_append(const Survey *survey, const Move *move, EntryKind kind, bool is_staged,
                        GString *out);
-void definition_append_renames(const Survey *survey, const Move *move, GString *out);
+// Appends the scripts that give a new table its staging names, and its own again.
+void definition_append_renames(const Survey *survey, const Move *move, GString *to_stage,
+                               GString *to_final);
 // The quoted name that a relation of the source has on the target.
 const char *definition_final_name(const Survey *survey, const char *quoted);

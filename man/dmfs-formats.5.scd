@@ -98,8 +98,8 @@ wrapped output in which a cell that it needs is broken.
 
 In lists such as *\\dt+* and *\\d+*, a partitioned table becomes a *table*. A
 materialized view or foreign table becomes a *view*. Indexes and sequences are
-skipped. These lists show both a partitioned table and its partitions; keep one or
-the other, or use *discover*.
+skipped. These lists show both a partitioned table and its partitions, and the PostgreSQL
+mover refuses to copy both. Keep one or the other, or use *discover*.
 
 ## Reading it
 
@@ -245,8 +245,8 @@ These elements change their settings only if they are there:
 *transfer_method* in *hadoop_options*. So does a table's attribute
 *allowTptLoadForMultiset*, which when true sets *multiset* to *no*.
 
-An object keeps its *mode* unless it is a partial copy. So if you take the WHERE
-clause off a table, write *auto* to its *mode* too.
+A table with a WHERE clause and *key_columns* is a partial copy, with the *mode* merge.
+If you take either off, it has the job's mode again. Any other object keeps its *mode*.
 
 *validate_row_count* and *compare_ddl* need no setting, and cannot turn a check off.
 A mover that can count rows and compare definitions always does; see *verify* and

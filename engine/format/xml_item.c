@@ -132,6 +132,17 @@ static bool put_target(XmlItem *item, const char *database, const char *table, G
     return draft_parse(&item->object, SETTING_TARGET_NAME, name->str, error);
 }
 
+static bool is_partial_copy(const Settings *object)
+{
+    return settings_given(object, SETTING_WHERE) && settings_given(object, SETTING_KEY_COLUMNS);
+}
+
+SettingMask xml_item_implied(const Settings *former)
+{
+    const bool is_merge = settings_number(former, SETTING_MODE) == MODE_MERGE;
+    return is_merge && is_partial_copy(former) ? SETTING_BIT(SETTING_MODE) : 0;
+}
+
 static bool add(XmlItem *item, ObjectType type, Reader *reader, GError **error)
 {
     if (type != TYPE_TABLE && !(item->object.covered & SETTING_BIT(SETTING_TYPE)))
@@ -139,8 +150,7 @@ static bool add(XmlItem *item, ObjectType type, Reader *reader, GError **error)
     Draft *object = &item->object;
     if (item->keys->len > 0 && !draft_parse(object, SETTING_KEY_COLUMNS, item->keys->str, error))
         return false;
-    // That is Data Mover's partial copy.
-    if (item->keys->len > 0 && settings_given(&object->settings, SETTING_WHERE) &&
+    if (item->keys->len > 0 && is_partial_copy(&object->settings) &&
         !(object->covered & SETTING_BIT(SETTING_MODE)))
         draft_put(object, SETTING_MODE, setting_keyword(SETTING_MODE, MODE_MERGE));
     const Patch *patch = reader->patches->pdata[0];

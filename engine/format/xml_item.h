@@ -29,6 +29,8 @@ bool xml_item_take_name(XmlItem *item, XmlNode node, const char *text, GError **
 bool xml_item_take_key(XmlItem *item, const char *column, GError **error);
 void xml_item_clear(XmlItem *item);
 
+// A partial copy has its mode from its WHERE clause and keys, so that goes when they do.
+ImpliedSettings xml_item_implied;
 // Each adds an object to the reader's patch, if the item is one.
 bool xml_item_end_table(XmlItem *table, XmlItem *database, Reader *reader, GError **error);
 bool xml_item_end_database(XmlItem *database, Reader *reader, GError **error);

@@ -277,6 +277,7 @@ Reader *job_xml_reader_new(void)
 
     Patch *patch = patch_new(ENTITY_JOB, "");
     patch->objects = object_batch_new();
+    object_batch_cover_implied(patch->objects, xml_item_implied);
     patch->replaces_objects = true;
     g_ptr_array_add(xml->reader.patches, patch);
     return &xml->reader;

@@ -26,8 +26,9 @@ struct ObjectBatch {
     GPtrArray *pending;
     GString *scratch;
     bool covers_all;
-    RecordSet *base; // or NULL
-    size_t total;    // of the objects in either
+    ImpliedSettings *implied; // or NULL
+    RecordSet *base;          // or NULL
+    size_t total;             // of the objects in either
 };
 
 ObjectBatch *object_batch_new(void)
@@ -124,6 +125,11 @@ void object_batch_cover_all(ObjectBatch *batch)
     batch->covers_all = true;
 }
 
+void object_batch_cover_implied(ObjectBatch *batch, ImpliedSettings *implied)
+{
+    batch->implied = implied;
+}
+
 void object_batch_amend(ObjectBatch *batch, const Settings *object, SettingMask covered)
 {
     // In place if it fits, or a row for each AMP would take memory for each AMP.
@@ -168,7 +174,7 @@ static const Record *complete(ObjectBatch *batch, const Record *record, const Re
     Settings changes;
     settings_read(&object, former);
     settings_read(&changes, record);
-    settings_merge(&object, &changes, covered);
+    settings_merge(&object, &changes, covered | (batch->implied ? batch->implied(&object) : 0));
     record_append(g_string_truncate(batch->scratch, 0), &object);
     return (const Record *)batch->scratch->str;
 }

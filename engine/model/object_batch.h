@@ -17,6 +17,9 @@ bool object_batch_add(ObjectBatch *batch, const Settings *object, SettingMask co
                       GError **error);
 // No object keeps anything of its former self, whatever was covered.
 void object_batch_cover_all(ObjectBatch *batch);
+// Nor does it keep the settings that `implied` finds in its former self.
+typedef SettingMask ImpliedSettings(const Settings *former);
+void object_batch_cover_implied(ObjectBatch *batch, ImpliedSettings *implied);
 // Takes the place of what the batch has under that name.
 void object_batch_amend(ObjectBatch *batch, const Settings *object, SettingMask covered);
 const Record *object_batch_find(const ObjectBatch *batch, const char *name);

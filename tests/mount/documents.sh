@@ -152,6 +152,23 @@ test_a_partial_copy_is_a_merge() {
     assert_refused "'staging_to_target'" put job.xml "$(sed 's|log_level|staging_to_target|g' "$FIXTURES/job.xml")"
 }
 
+test_a_copy_that_is_no_longer_partial_is_no_merge() {
+    make_site
+    cd jobs/nightly
+    # write_tables RULES: what the table d.t has, beside d.u.
+    write_tables() {
+        echo "<dmCreate><overwrite_existing_objects>true</overwrite_existing_objects>
+            <database selection='unselected'><name>d</name>
+            <table selection='included'><name>t</name>$1</table>
+            <table selection='included'><name>u</name></table></database></dmCreate>" >job.xml
+    }
+    write_tables '<sql_where_clause>WHERE a</sql_where_clause><key_columns><key_column>id</key_column></key_columns>'
+    echo merge >objects/d.u/mode
+    assert_reads objects/d.t/mode merge
+    write_tables ''
+    assert_equal "$(cat objects/d.{t,u}/mode | xargs)" 'auto merge'
+}
+
 test_a_document_is_taken_whole_or_not_at_all() {
     make_site
     rows 5 >jobs/nightly/objects.csv

@@ -243,9 +243,9 @@ There is one stream for each vWorker, whatever *data_streams* says. For a
 target's *max_sessions* is too low, either raise it, or move a replicated
 dimension copy of the table.
 
-This utility runs the Load operator, which discards duplicate rows. Set *multiset*
-to *yes* on a table that may have some, and dmfs will refuse to start it. *lobs*,
-*target_indexed* and *mode* *append* are problems too.
+This utility runs the Load operator, which discards duplicate rows. So a job starts
+only if *multiset* is *no* *(ours)*. With *auto* it is planned, but *start* is refused.
+*multiset* *yes*, *lobs*, *target_indexed* and *mode* *append* are problems.
 
 If the target has fewer AMPs than Aster has vWorkers, the plan gets the option
 *staging*. From Aster 6.10 on, its value is *auto_tuning*. On an older Aster it is

@@ -71,6 +71,7 @@ bool aster_from_rule(Planning *planning)
 {
     if (!teradata_check_load(planning))
         return false;
+    planning->plan->may_drop_rows = !planning_given(planning, SETTING_MULTISET);
 
     DECIDE(planning, FIGURE_STREAMS, planning->systems[SIDE_SOURCE].vworkers,
            "one for each vWorker");

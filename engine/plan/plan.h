@@ -23,6 +23,7 @@ typedef struct {
     uint32_t streams;
     uint32_t agents;
     bool load_slot;
+    bool may_drop_rows; // by no choice of the user's, so it is planned but must not run
     uint8_t option_count;
     PlanOption options[PLAN_MOST_OPTIONS];
 } Plan;

@@ -89,6 +89,11 @@ static bool make_ticket(Run *run, const Record *object, size_t position, GError 
     const RunMover *mover = find_mover(run, plan.utility, error);
     if (!mover)
         return false;
+    if (plan.may_drop_rows)
+        return REFUSE(error, EINVAL,
+                      "%s: %s drops duplicate rows; if it has none, write no to multiset, in the "
+                      "object or the job",
+                      record_name(object), utility_name(plan.utility));
     Ticket *ticket = &run->tickets[position];
     ticket->demand = demand_of(&plan, mover->caller.mover->abilities & CAN_SHARE);
     FOR_EACH_SIDE (side)

@@ -23,6 +23,20 @@ END
     assert_reads "$WORK/told" $'custom a.b 2 1\ncustom A.B 1 1'
 }
 
+test_a_load_from_aster_needs_word_that_no_row_is_dropped() {
+    make_site
+    echo '{"kind": "aster", "vworkers": 8}' >systems/prod/system.json
+    make_mover own <<<'true'
+    cd jobs/nightly
+    echo own >mover
+    echo a.b,1G >objects.csv
+    assert_reads objects/a.b/plan/data_streams 8
+    assert_refused 'a.b: load_to_teradata drops duplicate rows' put ctl start
+    echo no >multiset
+    echo start >ctl
+    assert_ends nightly completed
+}
+
 test_a_mover_learns_who_chose_the_streams() {
     make_site
     echo postgres >systems/dr/kind

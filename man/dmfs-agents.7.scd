@@ -73,7 +73,7 @@ once. If no local agent is online, allow one more for each running job of dmfs.
 
 # HOW MOVERS END
 
-In each case the task keeps its slot until its movers are gone.
+In each case the slot stays taken until dmfs knows that the movers are gone.
 
 *stop*, or the job's *timeout*
 	The mover and all that it started get SIGTERM, and SIGKILL after 5 seconds.
@@ -90,33 +90,52 @@ The keeper is suspended
 
 The keeper is killed, or its Slurm job is cancelled
 	The keeper is two processes, and either one ends the mover. The task fails
-	with "lost the agent".
+	with "lost the agent". If both are killed, dmfs _sweeps_ the host first: it kills
+	every process that has this keeper's *DMFS_KEEPER* in its environment.
 
 ssh or srun ends before the keeper has said that the mover is gone
-	The task fails likewise, but after 26 seconds. The other host may not have
-	noticed, and a keeper ends its mover after 20 seconds of silence.
+	The other host may not have noticed, and a keeper ends its mover after 20 seconds
+	of silence. So dmfs waits 26 seconds, logs in again to sweep the host, and then
+	fails the task likewise.
 
 The network is cut, or the host freezes
-	Both sides give up after 20 seconds of silence, and the task fails about 50
-	seconds after the cut. A suspended daemon or Slurm job counts as silent.
+	Both sides give up after 20 seconds of silence. The sweep fails too, and the task
+	fails about 70 seconds after the cut; see A HOST THAT DOES NOT ANSWER. A suspended
+	daemon or Slurm job counts as silent.
 
 The daemon dies
 	Keepers end their movers as for *stop*. The next mount waits for that before
-	it answers: if there were keepers on other hosts, for 6 to 26 seconds.
+	it answers: if there were keepers on other hosts, for 6 to 26 seconds. It then
+	sweeps those hosts, and their slots stay taken until that is done.
 
 These times follow from the grace of 5 seconds. *DMFS_GRACE_MS* in the daemon's
 environment sets another, and the 20 seconds of silence are four times the grace.
 
+# A HOST THAT DOES NOT ANSWER
+
+A frozen host may go on loading when it wakes. So if a sweep fails, the task fails with
+"its mover may still run", but its load slot and sessions stay taken, also over a new
+mount. The *log* says so, and *holders* names the agent:
+
+```
+SINCE                 KIND  JOB/USER  PID  OBJECT/COMMAND
+2027-01-04T02:00:07Z  lost  nightly     -  sales.orders on the agent etl1
+```
+
+Other tasks use the slots that are left, and wait if there are none. dmfs tries to sweep
+again 10 seconds after each failure, and frees the slot as soon as that succeeds. With
+Slurm, a sweep is a short job on the same node, so it waits until that has room.
+
+If you know that the host is switched off, remove the agent. That frees its slots at once:
+
+```
+rmdir agents/etl1
+```
+
 # LIMITS
 
-If both processes of a keeper get SIGKILL at once, the mover dies, but what it
-started may not. On a local agent, dmfs then kills whatever still has
-*DMFS_KEEPER* in its environment. Slurm kills what its *ProctrackType* can find.
-Over ssh, nothing does.
-
-A host that freezes ends its mover only when it wakes, after the slot was freed.
-If the daemon dies and ssh or srun ends while the network is cut, a mover can
-outlast the start of the next mount by 20 seconds.
+A sweep cannot find a process that has dropped *DMFS_KEEPER* from its environment. The
+movers that come with dmfs never do that. An ssh *host* must always lead to the same machine.
 
 The tests use OpenSSH 9.2 and a Slurm 22.05 of one node, both on loopback.
 

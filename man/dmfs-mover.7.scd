@@ -29,6 +29,9 @@ To end a mover, dmfs sends SIGTERM to it and to every process that it started,
 and SIGKILL five seconds later. It does the same to whatever a mover leaves behind
 when it exits, and when the daemon dies. The slot is free only after that.
 
+Pass the variable *DMFS_KEEPER* on to every process that you start. If the program
+that watches over them is killed, dmfs finds them by it.
+
 # PLAIN MOVERS
 
 Any executable is a plain mover. Each task starts it anew on one agent, with empty

@@ -67,13 +67,14 @@ dmfs-run /mnt/dm/jobs/dimensions && dmfs-run /mnt/dm/jobs/nightly
 # AN ALERT BY MAIL
 
 Keep this running. It sends a mail when a job fails, when it is found late for
-its *deadline*, and when its start is refused.
+its *deadline*, when its start is refused, and when a lost agent keeps a slot.
 
 ```
 jq --unbuffered -r '
   if .event == "job" and .state == "failed" then "\\(.job) failed"
   elif .event == "late" then "\\(.job) is late"
   elif .event == "command" and .error then "\\(.job): \\(.error)"
+  elif (.error // "" | test("may still run")) then "\\(.job): \\(.error)"
   else empty end' /mnt/dm/events |
 while read -r news; do
     echo "$news" | mail -s 'dmfs needs attention' dba

@@ -66,7 +66,7 @@ again, or use *fusermount3 -uz*.
 
 Running movers always end with dmfs, even if it is killed, and their tasks fail.
 Queued tasks stay queued. The next mount waits until the old movers are gone,
-and then runs them. To run the failed tasks again, write *restart* to the job's
+and then runs them; for movers on other hosts, see *dmfs-agents*(7). To run the failed tasks again, write *restart* to the job's
 *ctl*.
 
 If dmfs was killed, just mount it again. It removes the dead mount by itself.

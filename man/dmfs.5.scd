@@ -159,7 +159,7 @@ is renamed or removed, idle jobs that name it get a problem.
 	Notes on imports of *tables.csv*, and the output of *discover*.
 
 *running* _r_
-	The number of tasks that read or write it, and of locks on it.
+	The number of tasks and lost movers that read or write it, and of locks on it.
 
 # AGENTS
 
@@ -202,7 +202,8 @@ for each alias.
 *holders*, *queue* _r_
 	Tables of who has a slot and of the next 2000 in line: the job and object, or
 	the user, pid and command, and since when. A command is shown without its
-	arguments, which may hold passwords.
+	arguments, which may hold passwords. A holder of the kind _lost_ is a mover that
+	may still run on a host that does not answer; see *dmfs-agents*(7).
 
 *lock*
 	*flock*(2) on it waits for a slot, and holds that until the descriptor is
@@ -367,14 +368,15 @@ The directory *hadoop* has:
 	that is found again keeps its settings. No run discovers by itself.
 
 	*start* queues a task for each object, with the plan as it is now. It fails if
-	there are problems, if there is no mover, or if the job is queued or running. The
-	refusal also shows in *status*, *log*, *events* and the metrics. A task that fails
+	there are problems, if there is no mover, or if the job is queued or running. A
+	copy from Aster also needs *multiset* to be no. The refusal also shows in *status*,
+	*log*, *events* and the metrics. A task that fails
 	does not stop the others, and a run is completed only if every task is. A job
 	without objects completes at once.
 
 	*stop* cancels the queued tasks, and ends the movers and all their children,
 	with SIGTERM and five seconds later SIGKILL. It returns when they are gone and
-	their slots are free. On a job that does not run, it does nothing.
+	their slots are free, or their agent is lost. On a job that does not run, it does nothing.
 
 	*stop* _OBJECT_ cancels that one task, and the others go on. Unless you restart it,
 	the run ends as cancelled.

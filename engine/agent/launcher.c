@@ -21,6 +21,16 @@ static bool can_be_host(const char *name, GError **error)
            REFUSE_WITHIN(error, "set the agent's host, as its name cannot be one: ");
 }
 
+bool launcher_find_host(const Record *agent, char **host, GError **error)
+{
+    const char *given = record_get(agent, SETTING_HOST);
+    const bool takes_name = !given && launcher_of(agent) == LAUNCHER_SSH;
+    if (takes_name && !can_be_host(record_name(agent), error))
+        return false;
+    *host = g_strdup(takes_name ? record_name(agent) : given);
+    return true;
+}
+
 static void add_ssh(GStrvBuilder *command, const char *host, const char *keeper)
 {
     // Options do not reach the ssh of a ProxyJump, but the environment does.
@@ -56,18 +66,15 @@ static void add_srun(GStrvBuilder *command, const char *node, const char *keeper
     g_strv_builder_add(command, keeper);
 }
 
-GStrv launcher_command(const Record *agent, const char *keeper, int64_t grace, GError **error)
+GStrv launcher_command(Launcher launcher, const char *host, const char *keeper, int64_t grace)
 {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    const char *host = record_get(agent, SETTING_HOST);
-    switch (launcher_of(agent)) {
+    switch (launcher) {
     case LAUNCHER_LOCAL:
         g_strv_builder_add(command, keeper);
         break;
     case LAUNCHER_SSH:
-        if (!host && !can_be_host(record_name(agent), error))
-            return NULL;
-        add_ssh(command, host ? host : record_name(agent), keeper);
+        add_ssh(command, host, keeper);
         break;
     case LAUNCHER_SLURM:
         add_srun(command, host, keeper);

@@ -10,4 +10,6 @@ enum {
 };
 
 Launcher launcher_of(const Record *agent);
-GStrv launcher_command(const Record *agent, const char *keeper, int64_t grace, GError **error);
+// The agent's host in a new string. That stays NULL where there is none, or Slurm is to choose.
+bool launcher_find_host(const Record *agent, char **host, GError **error);
+GStrv launcher_command(Launcher launcher, const char *host, const char *keeper, int64_t grace);

@@ -6,6 +6,7 @@
 #include "engine/base/background.h"
 #include "engine/base/queue.h"
 #include "engine/base/text.h"
+#include "engine/model/line.h"
 
 #include <glib-unix.h>
 #include <poll.h>
@@ -31,6 +32,8 @@ struct Links {
     ProcessStore *processes;
     const char *keeper;
     KeeperTimes times;
+    Astray *astray;
+    void *data;
     GQueue all;    // until they have ended
     GQueue logins; // those of ssh, until they greet
 };
@@ -40,19 +43,23 @@ struct Link {
     Links *links;
     char *agent;
     Launcher launcher;
-    GStrv arguments;
+    char *host;                   // NULL until Slurm has chosen
     const LinkListener *listener; // NULL once it is closed
     Callback *gone;
     void *data;
+    Swept *swept; // only if it is there to sweep
+    void *swept_data;
 
     Phase phase;
     ProcessRow row;
+    char *mark; // in the environment of its movers
+    json_t *claim;
     int pidfd;
     Pipe commands, reports, complaints;
     GString *held; // commands, until it is ready
     guint writer, report_reader, complaint_reader;
     Timer pinger, waker, mourner;
-    int64_t silence; // in milliseconds
+    int64_t silence, longest_start; // in milliseconds
 
     int64_t greeted_at;
     bool is_hung_up;
@@ -114,10 +121,36 @@ static void on_complaint(void *data, char *line, G_GNUC_UNUSED size_t length)
     text_append_printable(g_string_append_c(words, '\n'), line, kept);
 }
 
+static json_t *describe_whereabouts(const Link *link)
+{
+    return json_pack("{sb ss? ss sO?}", "slurm", link->launcher == LAUNCHER_SLURM, "host",
+                     link->host, "mark", link->mark, "claim", link->claim);
+}
+
+// The next daemon must know of the keeper and its claim before that is given anything to run.
+static void write_down(Link *link)
+{
+    if (link->claim || link->row.command) {
+        json_auto_t *whereabouts = describe_whereabouts(link);
+        free(link->row.command);
+        link->row.command = link->claim ? json_dumps(whereabouts, JSON_COMPACT) : NULL;
+        process_store_put(link->links->processes, &link->row);
+    }
+    journal_flush(link->links->processes->journal);
+}
+
+static void on_node(Link *link, char *node)
+{
+    g_autoptr(GString) host = g_string_new(NULL);
+    if (link->launcher != LAUNCHER_SLURM || !line_parse_host(node, host, NULL))
+        return;
+    g_free(link->host);
+    link->host = g_strdup(host->str);
+}
+
 static void on_greeting(Link *link)
 {
-    // The next daemon must know of the keeper before it is given anything to run.
-    journal_flush(link->links->processes->journal);
+    write_down(link);
     g_queue_remove(&link->links->logins, link);
     link->phase = PHASE_READY;
     link->greeted_at = clock_now();
@@ -134,7 +167,9 @@ static void on_report(void *data, char *line, size_t length)
 {
     Link *link = data;
     if (link->phase != PHASE_READY) {
-        if (!g_str_equal(line, KEEPER_GREETING))
+        if (g_str_has_prefix(line, KEEPER_NODE))
+            on_node(link, line + strlen(KEEPER_NODE));
+        else if (!g_str_equal(line, KEEPER_GREETING))
             on_complaint(link, line, length);
         else if (!link->is_hung_up)
             on_greeting(link);
@@ -189,10 +224,14 @@ static void close_output(Link *link)
 static void link_free(void *data)
 {
     Link *link = data;
-    link->gone(link->data);
+    if (link->gone)
+        link->gone(link->data);
     g_string_free(link->last_words, true);
     g_string_free(link->held, true);
-    g_strfreev(link->arguments);
+    json_decref(link->claim);
+    free(link->row.command);
+    g_free(link->host);
+    g_free(link->mark);
     g_free(link->failure);
     g_free(link->agent);
     g_free(link);
@@ -228,6 +267,27 @@ static void sweep(void *data)
     remains_sweep(link->row.process);
 }
 
+static void on_swept(void *data, bool is_clean)
+{
+    Link *link = data;
+    if (!is_clean) {
+        g_autofree char *failure = link->failure;
+        link->failure = g_strconcat(failure, "; its mover may still run", NULL);
+        link->links->astray(link->links->data, &link->row);
+        link->row.id = 0;
+    }
+    declare_gone(link);
+}
+
+static void sweep_remote(void *data)
+{
+    Link *link = data;
+    json_auto_t *whereabouts = describe_whereabouts(link);
+    // Somebody waits for this first try.
+    link_sweep(link->links, whereabouts, on_swept, link)->longest_start =
+        link->links->times.silence;
+}
+
 static void end(Link *link, const char *how)
 {
     const bool may_have_remains = link->phase == PHASE_READY && link->has_mover && !link->has_left;
@@ -245,7 +305,7 @@ static void end(Link *link, const char *how)
     else if (link->launcher == LAUNCHER_LOCAL)
         background_run(LANE_COMPUTE, sweep, declare_gone, link);
     else // The other host may not know of the break, and then only the silence ends its mover.
-        timer_set(&link->mourner, link->links->times.lease, declare_gone, link);
+        timer_set(&link->mourner, link->links->times.lease, sweep_remote, link);
 }
 
 static gboolean on_process_ended(int fd, G_GNUC_UNUSED GIOCondition condition, void *data)
@@ -270,8 +330,7 @@ static void ping(void *data)
 {
     Link *link = data;
     const KeeperTimes *times = &link->links->times;
-    const int64_t limit =
-        link->phase == PHASE_READY ? times->silence : LAUNCHER_START_SECONDS * 1000;
+    const int64_t limit = link->phase == PHASE_READY ? times->silence : link->longest_start;
     timer_set(&link->pinger, times->ping, ping, link);
     link->silence += times->ping;
     if (link->silence <= limit) {
@@ -298,7 +357,9 @@ static void wake(void *data)
 static bool spawn(Link *link, GError **error)
 {
     pid_t pid = 0;
-    if (!process_spawn((const char *const *)link->arguments, &pid, &link->commands, &link->reports,
+    g_auto(GStrv) arguments =
+        launcher_command(link->launcher, link->host, link->links->keeper, link->links->times.grace);
+    if (!process_spawn((const char *const *)arguments, &pid, &link->commands, &link->reports,
                        &link->complaints, error))
         return false;
     if (process_identify(pid, &link->row.process, error)) {
@@ -327,7 +388,7 @@ static void start(Link *link)
         link->row.role = PROCESS_LAUNCHER;
         timer_set(&link->pinger, link->links->times.ping, ping, link);
     }
-    process_store_add(link->links->processes, &link->row);
+    process_store_put(link->links->processes, &link->row);
 }
 
 static bool has_turn(const Link *link)
@@ -337,9 +398,7 @@ static bool has_turn(const Link *link)
     unsigned logins = 0;
     FOR_EACH_LINK (place, &link->links->logins) {
         const Link *other = place->data;
-        logins +=
-            other->phase == PHASE_STARTING && g_strv_equal((const char *const *)other->arguments,
-                                                           (const char *const *)link->arguments);
+        logins += other->phase == PHASE_STARTING && g_str_equal(other->host, link->host);
     }
     return logins < LAUNCHER_SSH_LOGINS;
 }
@@ -354,26 +413,30 @@ static void start_waiting(Links *links)
     }
 }
 
-Links *links_new(ProcessStore *processes, const char *keeper, KeeperTimes times)
+Links *links_new(ProcessStore *processes, const char *keeper, KeeperTimes times, Astray *astray,
+                 void *data)
 {
     Links *links = g_new(Links, 1);
-    *links = (Links){processes, keeper, .times = times};
+    *links = (Links){processes, keeper, times, astray, .data = data};
     return links;
 }
 
-Link *link_open(Links *links, const Record *agent, const LinkListener *listener, void *data,
-                GError **error)
+KeeperTimes links_times(const Links *links)
 {
-    GStrv arguments = launcher_command(agent, links->keeper, links->times.grace, error);
-    if (!arguments)
-        return NULL;
+    return links->times;
+}
+
+static Link *link_new(Links *links, const char *agent, Launcher launcher, const char *host,
+                      const LinkListener *listener, void *data)
+{
     Link *link = g_new(Link, 1);
     *link = (Link){
         .place.data = link,
         .links = links,
-        .agent = g_strdup(record_name(agent)),
-        .launcher = launcher_of(agent),
-        .arguments = arguments,
+        .agent = g_strdup(agent),
+        .launcher = launcher,
+        .host = g_strdup(host),
+        .longest_start = LAUNCHER_START_SECONDS * 1000,
         .listener = listener,
         .data = data,
         .held = g_string_new(NULL),
@@ -386,7 +449,18 @@ Link *link_open(Links *links, const Record *agent, const LinkListener *listener,
         command(link, KEEPER_PING, "");
     if (has_turn(link))
         start(link);
+    // The next daemon knows a local keeper only by its process. An ssh may not have begun yet.
+    link->mark = launcher == LAUNCHER_LOCAL ? remains_mark(link->row.process) : remains_new_mark();
     return link;
+}
+
+Link *link_open(Links *links, const Record *agent, const LinkListener *listener, void *data,
+                GError **error)
+{
+    g_autofree char *host = NULL;
+    if (!launcher_find_host(agent, &host, error))
+        return NULL;
+    return link_new(links, record_name(agent), launcher_of(agent), host, listener, data);
 }
 
 // Closing the input is all that a keeper needs. A launcher that is still trying does not read it.
@@ -429,14 +503,24 @@ bool link_is_unreached(const Link *link)
            link->launcher != LAUNCHER_LOCAL;
 }
 
+void link_set_claim(Link *link, json_t *claim)
+{
+    // Once it is lost, the last claim stands.
+    if (link->phase > PHASE_READY) {
+        json_decref(claim);
+        return;
+    }
+    json_decref(link->claim);
+    link->claim = claim;
+    if (link->phase == PHASE_READY)
+        write_down(link);
+}
+
 void link_run(Link *link, const char *mover, const char *const *environment, bool serves)
 {
     g_autofree char *path = g_strescape(mover, NULL);
     g_autoptr(GString) fields = g_string_new(path);
-    if (link->launcher == LAUNCHER_LOCAL) {
-        g_autofree char *mark = remains_mark(link->row.process);
-        g_string_append_printf(fields, "\t%s", mark);
-    }
+    g_string_append_printf(fields, "\t%s", link->mark);
     for (; environment && *environment; environment++) {
         g_autofree char *entry = g_strescape(*environment, "\"");
         text_append(g_string_append_c(fields, '\t'), entry);
@@ -458,6 +542,36 @@ void link_kill(Link *link)
     }
     command(link, KEEPER_KILL, "");
     timer_set(&link->waker, WAKE_MS, wake, link);
+}
+
+static void ignore_output(G_GNUC_UNUSED void *data, G_GNUC_UNUSED bool is_error,
+                          G_GNUC_UNUSED char *line, G_GNUC_UNUSED size_t length)
+{
+}
+
+static void on_sweep_ended(void *data, const char *failure)
+{
+    Link *link = data;
+    link_stop_sweep(link);
+    link->swept(link->swept_data, !failure);
+}
+
+Link *link_sweep(Links *links, const json_t *whereabouts, Swept *swept, void *data)
+{
+    static const LinkListener LISTENER = {ignore_output, on_sweep_ended};
+    const bool is_slurm = json_is_true(json_object_get(whereabouts, "slurm"));
+    Link *link = link_new(links, "", is_slurm ? LAUNCHER_SLURM : LAUNCHER_SSH,
+                          json_string_value(json_object_get(whereabouts, "host")), &LISTENER, NULL);
+    link->data = link;
+    link->swept = swept;
+    link->swept_data = data;
+    command(link, KEEPER_SWEEP, json_string_value(json_object_get(whereabouts, "mark")));
+    return link;
+}
+
+void link_stop_sweep(Link *link)
+{
+    link_close(link, NULL);
 }
 
 void links_abandon(Links *links)

@@ -6,9 +6,7 @@
 #include <unistd.h>
 
 enum {
-    OUTWAIT_MS = 60000,
-    SWEEP_ROUNDS = 500,
-    SWEEP_PAUSE = G_USEC_PER_SEC / 100,
+    OUTWAIT_MS = 60000
 };
 
 char *remains_mark(ProcessId keeper)
@@ -16,11 +14,16 @@ char *remains_mark(ProcessId keeper)
     return g_strdup_printf("DMFS_KEEPER=%d.%" G_GINT64_FORMAT, keeper.pid, keeper.started);
 }
 
+char *remains_new_mark(void)
+{
+    g_autofree char *id = g_uuid_string_random();
+    return g_strconcat("DMFS_KEEPER=", id, NULL);
+}
+
 void remains_sweep(ProcessId keeper)
 {
     g_autofree char *mark = remains_mark(keeper);
-    for (int round = 0; round < SWEEP_ROUNDS && process_signal_marked(mark, SIGKILL) > 0; round++)
-        g_usleep(SWEEP_PAUSE);
+    process_kill_marked(mark);
 }
 
 // All keepers lost their daemon at the same moment, so their times run side by side.
@@ -32,7 +35,7 @@ static int64_t after_first_look(int64_t milliseconds)
     return first_look + milliseconds * 1000;
 }
 
-// A mover on another host cannot be looked for, so it gets the time that its keeper would give it.
+// A mover on another host gets the time that its keeper would give it, before that is swept.
 static void outwait_remote(int launcher, KeeperTimes times)
 {
     if (launcher >= 0 && !process_ends_by(launcher, after_first_look(times.lease)))

@@ -12,6 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    KILL_ROUNDS = 500,
+    KILL_PAUSE = G_USEC_PER_SEC / 100,
+};
+
 typedef struct {
     int64_t started;
     bool is_zombie;
@@ -225,7 +230,7 @@ void process_signal_descendants(int signal_number)
         kill(g_array_index(pids, pid_t, i), signal_number);
 }
 
-size_t process_signal_marked(const char *environment_entry, int signal_number)
+static size_t kill_marked(const char *environment_entry)
 {
     g_autoptr(GArray) pids = list_ids("/proc");
     size_t count = 0;
@@ -235,9 +240,19 @@ size_t process_signal_marked(const char *environment_entry, int signal_number)
         g_autofree char *environment = read_proc(pid, "environ", &length);
         count += environment &&
                  memmem(environment, length, environment_entry, strlen(environment_entry) + 1) &&
-                 kill(pid, signal_number) == 0;
+                 kill(pid, SIGKILL) == 0;
     }
     return count;
+}
+
+bool process_kill_marked(const char *environment_entry)
+{
+    for (int round = 0; round < KILL_ROUNDS; round++) {
+        if (kill_marked(environment_entry) == 0)
+            return true;
+        g_usleep(KILL_PAUSE);
+    }
+    return false;
 }
 
 char *process_describe_status(int status)

@@ -32,8 +32,8 @@ bool process_is_told_to_stop(pid_t thread);
 bool process_can_find_descendants(void);
 // It can miss one that is born or orphaned at that moment.
 void process_signal_descendants(int signal_number);
-// Looks at every process of the machine. Returns how many it signalled.
-size_t process_signal_marked(const char *environment_entry, int signal_number);
+// Blocks while it kills every process of the machine that has the entry. False if some stay.
+bool process_kill_marked(const char *environment_entry);
 
 // How a process with this status from wait(2) ended: "exit status 3".
 char *process_describe_status(int status);

@@ -174,6 +174,7 @@ static void follow(Engine *engine, const Edit *edit)
         else if (entity)
             slots_follow(engine->slots, entity);
     }
+    strays_follow(&engine->strays);
     slots_dispatch(engine->slots);
     deadlines_reconsider(engine->runs.deadlines);
 }

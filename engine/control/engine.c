@@ -39,10 +39,15 @@ static bool take_up_process(void *data, const ProcessRow *process, GError **erro
     Engine *engine = data;
     if (process->role == PROCESS_HOLDER)
         return lock_adopt(engine->slots, &engine->processes, process, error);
-    if (!remains_outwait(process, choose_keeper_times(), error))
+    if (process->process.pid && !remains_outwait(process, choose_keeper_times(), error))
         return false;
-    process_store_forget(&engine->processes, process);
+    strays_adopt(&engine->strays, process);
     return true;
+}
+
+static void on_astray(void *data, const ProcessRow *launcher)
+{
+    strays_adopt(&((Engine *)data)->strays, launcher);
 }
 
 static Engine *engine_new(Site *site, Store *store, Programs programs)
@@ -58,9 +63,10 @@ static Engine *engine_new(Site *site, Store *store, Programs programs)
                        .questions = g_hash_table_new(NULL, NULL)};
     engine->processes = (ProcessStore){store, .journal = engine->journal};
     engine->slots = slots_new(site, &engine->events);
-    engine->workers =
-        (Workers){links_new(&engine->processes, programs.keeper, choose_keeper_times()),
-                  engine->log, engine->slots, .directories = programs.movers};
+    engine->workers = (Workers){
+        links_new(&engine->processes, programs.keeper, choose_keeper_times(), on_astray, engine),
+        engine->log, engine->slots, .directories = programs.movers};
+    engine->strays = (Strays){&engine->workers, .processes = &engine->processes};
     engine->runs = (Runs){site,
                           store,
                           engine->journal,

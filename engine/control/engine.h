@@ -1,6 +1,7 @@
 // The whole of dmfs but for its filesystem: the site, its store, and what runs.
 #pragma once
 
+#include "engine/mover/strays.h"
 #include "engine/run/runs.h"
 
 // What the engine starts. The strings must last.
@@ -17,6 +18,7 @@ typedef struct {
     ProcessStore processes;
     Slots *slots;
     Workers workers;
+    Strays strays;
     Runs runs;
 
     EventListener events;   // for its parts, and it passes them on

@@ -162,6 +162,12 @@ static void leave(Keeper *keeper, int64_t patience, const char *why)
     pipe_close(&keeper->input);
 }
 
+static void sweep(Keeper *keeper, const char *mark)
+{
+    const char *failure = *mark && process_kill_marked(mark) ? "" : "a process does not end";
+    report(keeper, KEEPER_EXITED, failure, strlen(failure));
+}
+
 static void obey(void *data, char *line, size_t length)
 {
     Keeper *keeper = data;
@@ -181,6 +187,9 @@ static void obey(void *data, char *line, size_t length)
     case KEEPER_KILL:
         reap(keeper);
         terminate(keeper);
+        break;
+    case KEEPER_SWEEP:
+        sweep(keeper, line + 1);
         break;
     case KEEPER_QUIT:
         leave(keeper, QUIT_PATIENCE, "it was dismissed");
@@ -260,6 +269,8 @@ static void wait_and_act(Keeper *keeper, int timeout)
         [INPUT] = {pipe_unwritten(&keeper->input) ? keeper->input.fd : -1, POLLOUT, 0},
     };
     poll(polls, COUNT, timeout);
+    // One that was frozen must not obey what it finds on waking: its task is long over.
+    meet_deadlines(keeper);
     if (polls[ERROR_OUTPUT].revents)
         relay(keeper, &keeper->error_output);
     if (polls[OUTPUT].revents)
@@ -300,6 +311,9 @@ int main(int argc, char **argv)
     }
     pipe_open(&keeper.commands, STDIN_FILENO);
     pipe_open(&keeper.reports, STDOUT_FILENO);
+    const char *node = g_getenv("SLURMD_NODENAME");
+    if (node)
+        g_string_append_printf(keeper.reports.buffer, "\n" KEEPER_NODE "%s", node);
     g_string_append(keeper.reports.buffer, "\n" KEEPER_GREETING "\n");
 
     for (;;) {

@@ -4,7 +4,9 @@
 #include <stdint.h>
 
 // Says that the keeper runs. A shell's start-up files may print other lines before it.
-#define KEEPER_GREETING "dmfs-keeper 1"
+#define KEEPER_GREETING "dmfs-keeper 2"
+// Before the greeting, followed by the node that Slurm has chosen.
+#define KEEPER_NODE "dmfs-keeper on "
 // On standard error, followed by the reason: nothing that the keeper started is left.
 #define KEEPER_FAREWELL "the keeper left, as "
 
@@ -15,6 +17,8 @@ typedef enum {
     KEEPER_SERVE = 'S',
     KEEPER_INPUT = 'I',
     KEEPER_KILL = 'K',
+    // Kills whatever has this entry in its environment, and reports KEEPER_EXITED.
+    KEEPER_SWEEP = 'W',
     // Ends the mover's input, gives it a moment, and exits. Closing the pipe gives it none.
     KEEPER_QUIT = 'Q',
     // After the first, the keeper answers whatever it hears, and each side takes a long silence

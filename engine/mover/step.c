@@ -1,6 +1,9 @@
 // The one way to call a mover: a request, with its worker, its time limit and its failover.
 #include "engine/mover/step.h"
 
+#include "engine/agent/launcher.h"
+#include "engine/mover/strays.h"
+
 static Slots *slots_of(const Step *step)
 {
     return step->caller->workers->slots;
@@ -28,6 +31,19 @@ static void join_line(Step *step)
     scheduler_add(&slots_of(step)->scheduler, &step->line, &step->ticket);
 }
 
+// Between calls a mover holds no slot, but one that serves may keep its sessions.
+static void update_claim(Step *step)
+{
+    if (!step->worker || launcher_of(step->agent) == LAUNCHER_LOCAL)
+        return;
+    const bool is_asked = step->phase == STEP_ASKED;
+    worker_set_claim(step->worker,
+                     is_asked || worker_is_serving(step->worker)
+                         ? stray_claim(step->caller, step->agent, is_asked ? step->admission : NULL,
+                                       step->sessions)
+                         : NULL);
+}
+
 static void on_answered(void *data, const Answer *given)
 {
     Step *step = data;
@@ -39,6 +55,7 @@ static void on_answered(void *data, const Answer *given)
     answer.is_overdue = step->is_overdue;
     timer_clear(&step->timer);
     step->phase = STEP_IDLE;
+    update_claim(step);
 
     const bool was_admitted = step->ticket.state == TICKET_ADMITTED;
     if (was_admitted) {
@@ -106,6 +123,7 @@ static void send_request(void *data)
         return;
     }
     step->phase = STEP_ASKED;
+    update_claim(step);
     worker_ask(step->worker, step->caller->mover, step->caller->job, &step->call, on_answered,
                step);
 }
@@ -118,8 +136,9 @@ static void send_when_there_is_room(Step *step)
         send_request(step);
 }
 
-void step_place(Step *step, const Record *agent, const uint32_t *sessions)
+void step_place(Step *step, const Ticket *admission, const Record *agent, const uint32_t *sessions)
 {
+    step->admission = admission;
     step->agent = record_copy(agent);
     memmove(step->sessions, sessions, sizeof step->sessions);
     // A failure comes again when it is asked.
@@ -158,7 +177,7 @@ static void admit(Ticket *ticket)
         fail_unasked(step);
         return;
     }
-    step_place(step, agent->record, step->sessions);
+    step_place(step, ticket, agent->record, step->sessions);
     if (!ticket->demand.is_clean_up)
         start_timer(step);
     send_when_there_is_room(step);

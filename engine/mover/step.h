@@ -21,6 +21,7 @@ typedef struct {
     Answered *answered;
     int64_t seconds;
     Record *agent;
+    const Ticket *admission; // or NULL
     uint32_t sessions[SIDE_COUNT];
     Worker *worker;
     RoomWaiter room;
@@ -37,8 +38,9 @@ typedef struct {
 } Step;
 
 // For steps under another's admission: gives the agent, and the sessions that the mover may open.
+// The ticket is NULL if those are a Hold's.
 // The keeper starts now, and all calls go to one process for as long as that lives.
-void step_place(Step *step, const Record *agent, const uint32_t *sessions);
+void step_place(Step *step, const Ticket *admission, const Record *agent, const uint32_t *sessions);
 // `answered` gets the call's data, exactly once, and may free the step. 0 seconds is no limit.
 void step_ask(Step *step, StepCall call, int64_t seconds, Answered *answered);
 // Gives up the worker. Not while a call is under way.

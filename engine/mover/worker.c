@@ -244,6 +244,11 @@ bool worker_is_serving(const Worker *worker)
     return worker->is_serving;
 }
 
+void worker_set_claim(Worker *worker, json_t *claim)
+{
+    link_set_claim(worker->link, claim);
+}
+
 void worker_ask(Worker *worker, const Mover *mover, EntityId job, const StepCall *call,
                 Answered *answered, void *data)
 {

@@ -61,6 +61,8 @@ bool worker_is_usable(const Worker *worker);
 bool worker_is_serving(const Worker *worker);
 MoverProgress worker_progress(const Worker *worker);
 
+// As link_set_claim.
+void worker_set_claim(Worker *worker, json_t *claim);
 // The worker must be usable. In `answered` it may be asked again, or closed.
 void worker_ask(Worker *worker, const Mover *mover, EntityId job, const StepCall *call,
                 Answered *answered, void *data);

@@ -46,7 +46,11 @@ static char *describe_wait(const Site *site, Wait wait)
 
 static const char *keep_wait(const Run *run, const Ticket *ticket)
 {
-    g_autofree char *text = describe_wait(run->runs->site, ticket_wait(ticket));
+    const Wait wait = ticket_wait(ticket);
+    const bool has_strays = wait.pool && ((const SitePool *)wait.pool)->strays > 0;
+    g_autofree char *cause = describe_wait(run->runs->site, wait);
+    g_autofree char *text =
+        g_strconcat(cause, has_strays ? "; a mover on a lost agent still counts" : NULL, NULL);
     return run_keep_text(run, text);
 }
 

@@ -15,8 +15,10 @@ static void add_claimant(TextTable *table, const Ticket *ticket, const char *fir
     const Claimant who = ticket->line->ops->describe(ticket);
     table_add(table, CELLS(first, second));
     table_add(table, CELLS(text_time(who.since).text));
+    g_autofree char *stray =
+        who.lost_agent ? g_strconcat(who.object, " on the agent ", who.lost_agent, NULL) : NULL;
     if (who.job)
-        table_add(table, CELLS("task", who.job, "-", who.object));
+        table_add(table, CELLS(stray ? "lost" : "task", who.job, "-", stray ?: who.object));
     else
         table_add(table,
                   CELLS("lock", user_name(who.user), text_number(who.pid).text, who.command));

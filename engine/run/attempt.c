@@ -420,7 +420,7 @@ static const char *place_parts(Attempt *attempt, const Ticket *ticket)
     for (uint32_t i = 0; i < plan->agents; i++) {
         const Entity *agent = slots_ticket_agent(ticket, i);
         attempt->parts[i] = (AgentPart){attempt, .step.caller = &attempt->mover->caller};
-        step_place(&attempt->parts[i].step, agent->record, plan_share(plan, i).sessions);
+        step_place(&attempt->parts[i].step, ticket, agent->record, plan_share(plan, i).sessions);
         text_append(g_string_append(names, i > 0 ? "," : ""), entity_name(agent));
     }
     return keep(attempt, names->str);

@@ -138,7 +138,7 @@ static void ask(Begin *begin, Request request)
     const Entity *nearest = slots_nearest_agent(begin->mover->run->runs->slots);
     const bool is_local = nearest && entity_number(nearest, SETTING_LAUNCHER) == LAUNCHER_LOCAL;
     const BeginWaiter *first = begin->waiting.head->data;
-    step_place(&begin->step, is_local ? nearest->record : first->agent,
+    step_place(&begin->step, NULL, is_local ? nearest->record : first->agent,
                begin->mover->caller.mover->held);
     step_ask(&begin->step, (StepCall){request, "begin", HEARINGS, begin}, 0, on_answered);
 }

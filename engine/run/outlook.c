@@ -86,8 +86,12 @@ static guint place_system(Outlook *outlook, const Runs *runs, EntityId id)
     const Pool *pool = &slots_pool(runs->slots, id)->pool;
     ScenarioSystem system = {g_strdup(entity_name(entity)), plan_capacity(entity->record, config),
                              hours_new(entity->record, config), .is_online = pool->is_online};
-    FOR_EACH_LINK (link, &pool->holders)
-        system.locks += !((Ticket *)link->data)->demand.pools[SIDE_SOURCE];
+    // A stray's slot is like a lock's: nobody knows when it comes back.
+    FOR_EACH_LINK (link, &pool->holders) {
+        const Ticket *holder = link->data;
+        const Claimant who = holder->line->ops->describe(holder);
+        system.locks += !who.job || who.lost_agent;
+    }
     g_array_append_val(outlook->scenario.systems, system);
     g_hash_table_insert(outlook->places, GUINT_TO_POINTER(id),
                         GUINT_TO_POINTER(outlook->scenario.systems->len));

@@ -1,6 +1,7 @@
 // The scheduler at work: its pools and agents follow the site, and its admissions are acted on.
 #include "engine/slots/slots.h"
 
+#include "engine/base/queue.h"
 #include "engine/model/hours.h"
 
 enum {
@@ -185,10 +186,41 @@ static void note_slot(Slots *slots, const Ticket *ticket)
         g_queue_push_tail(&slots->changed_pools, GUINT_TO_POINTER(pool->id));
 }
 
+static const Ticket *find_forerunner(const Ticket *ticket)
+{
+    const Claimant own = ticket->line->ops->describe(ticket);
+    FOR_EACH_LINK (link, &ticket->demand.pools[SIDE_TARGET]->holders) {
+        const Ticket *holder = link->data;
+        const Claimant who = holder->line->ops->describe(holder);
+        if (who.since == own.since && g_strcmp0(who.job, own.job) == 0 &&
+            g_strcmp0(who.object, own.object) == 0)
+            return holder;
+    }
+    return NULL;
+}
+
+void slots_inherit(Slots *slots, Heir *heir)
+{
+    heir->forerunner = find_forerunner(&heir->ticket);
+    if (heir->forerunner) {
+        g_queue_push_tail(&slots->heirs, heir);
+        return;
+    }
+    scheduler_impose(&heir->ticket, heir->ticket.line);
+    note_slot(slots, &heir->ticket);
+}
+
 void slots_release(Slots *slots, Ticket *ticket)
 {
     note_slot(slots, ticket);
     scheduler_remove(&slots->scheduler, ticket);
+    for (guint left = slots->heirs.length; left > 0; left--) {
+        Heir *heir = g_queue_pop_head(&slots->heirs);
+        if (heir->forerunner == ticket)
+            slots_inherit(slots, heir);
+        else if (&heir->ticket != ticket)
+            g_queue_push_tail(&slots->heirs, heir);
+    }
 }
 
 // A slot that passes straight from one holder to the next changes no number, and is no event.

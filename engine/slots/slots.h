@@ -12,14 +12,16 @@ typedef struct {
     GHashTable *pools;  // SitePool by the system's id
     GHashTable *agents; // SiteAgent by its id
     GQueue changed_pools;
-    Alarm alarm; // for the next change of any system's hours
+    GQueue heirs; // that wait for their forerunners
+    Alarm alarm;  // for the next change of any system's hours
     bool is_dispatching, dispatch_again;
 } Slots;
 
 typedef struct {
     Pool pool;
     EntityId id;
-    uint32_t users;         // runs and locks that need it to stay
+    uint32_t users;         // runs, locks and strays that need it to stay
+    uint32_t strays;        // movers on lost agents that may still use it
     GHashTable *lock_lines; // a Line for each user
     uint32_t announced_used, announced_limit;
     int64_t announced_at;
@@ -38,6 +40,7 @@ typedef struct {
 typedef struct {
     int64_t since;
     const char *job, *object; // NULL for a lock
+    const char *lost_agent;   // only for a stray
     uid_t user;
     pid_t pid;
     const char *command;
@@ -69,6 +72,14 @@ void slots_forget(Slots *slots, const Entity *entity);
 // It would otherwise fail them one after another, always being the least busy.
 void slots_suspect(Slots *slots, const char *name);
 
+// A ticket that goes on holding what its claimant had. Its line, demand and sessions are set.
+typedef struct {
+    Ticket ticket;
+    const Ticket *forerunner;
+} Heir;
+
+// Admits it whatever the limits are, as soon as no other ticket holds that claimant's slot.
+void slots_inherit(Slots *slots, Heir *heir);
 void slots_release(Slots *slots, Ticket *ticket);
 // Call after anything that may let a ticket in.
 void slots_dispatch(Slots *slots);

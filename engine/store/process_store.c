@@ -21,10 +21,20 @@ static void write_row(Store *store, const void *data)
                        SQL_NUMBER(row->since), SQL_TEXT(ROLES[row->role])));
 }
 
-void process_store_add(ProcessStore *processes, ProcessRow *row)
+// The text of its command follows the row.
+static void write_packed_row(Store *store, const void *data)
 {
-    row->id = ++processes->last_id;
-    journal_add(processes->journal, write_row, NULL, row, sizeof *row);
+    ProcessRow row = *(const ProcessRow *)data;
+    row.command = row.command ? (char *)data + sizeof row : NULL;
+    write_row(store, &row);
+}
+
+void process_store_put(ProcessStore *processes, ProcessRow *row)
+{
+    row->id = row->id ?: ++processes->last_id;
+    g_autoptr(GString) packed = g_string_new_len((const char *)row, sizeof *row);
+    g_string_append(packed, row->command ?: "");
+    journal_add(processes->journal, write_packed_row, NULL, packed->str, packed->len + 1);
 }
 
 bool process_store_commit(ProcessStore *processes, ProcessRow *row, GError **error)
@@ -53,9 +63,10 @@ static bool load_row(void *data, SqlRow *sql, GError **error)
 {
     const ProcessLoading *loading = data;
     g_autofree char *command = g_strdup(sql_text(sql, 6));
+    const bool is_of_this_boot = g_strcmp0(sql_text(sql, 1), process_boot_id()) == 0;
     const ProcessRow row = {
         .id = sql_number(sql, 0),
-        .process = {(pid_t)sql_number(sql, 2), sql_number(sql, 3)},
+        .process = {is_of_this_boot ? (pid_t)sql_number(sql, 2) : 0, sql_number(sql, 3)},
         .system = (EntityId)sql_number(sql, 4),
         .user = (uid_t)sql_number(sql, 5),
         .command = command,
@@ -63,7 +74,7 @@ static bool load_row(void *data, SqlRow *sql, GError **error)
         .role = sql_keyword(sql, 8, ROLES, PROCESS_ROLES),
     };
     loading->processes->last_id = row.id;
-    if (g_strcmp0(sql_text(sql, 1), process_boot_id()) == 0)
+    if (is_of_this_boot || row.role == PROCESS_LAUNCHER)
         return loading->handle(loading->data, &row, error);
     process_store_forget(loading->processes, &row);
     return true;

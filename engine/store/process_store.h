@@ -15,10 +15,10 @@ typedef struct {
     int64_t id; // 0 until it is written down
     ProcessRole role;
     ProcessId process;
+    char *command; // a holder's; for a launcher, the whereabouts of its mover, or NULL
     // Only for a holder.
     EntityId system;
     uid_t user;
-    char *command;
     int64_t since;
 } ProcessRow;
 
@@ -28,12 +28,13 @@ typedef struct {
     int64_t last_id;
 } ProcessStore;
 
-// Both give the row its id. One goes through the journal, and the other commits at once.
-void process_store_add(ProcessStore *processes, ProcessRow *row);
+// Both give a new row its id. One goes through the journal, and the other commits at once.
+void process_store_put(ProcessStore *processes, ProcessRow *row);
 bool process_store_commit(ProcessStore *processes, ProcessRow *row, GError **error);
 void process_store_forget(ProcessStore *processes, const ProcessRow *row);
 
-// Calls `handle` for each process of this boot, and forgets the others.
+// Calls `handle` for each process of this boot. Of earlier boots it forgets all but the launchers,
+// whose movers are on other hosts; those come with the pid 0.
 typedef bool ProcessHandler(void *data, const ProcessRow *row, GError **error);
 bool process_store_load(ProcessStore *processes, ProcessHandler *handle, void *data,
                         GError **error);

@@ -41,11 +41,12 @@ run_job() {
     ends_as "$1"
 }
 
+# ends_as STATE [SLOTS STILL HELD]
 ends_as() {
     local state
     state=$(timeout "$PATIENCE" cat $JOB/wait 2>/dev/null || true)
     [[ $state == "$1" ]] || fail "the job is '$state', not $1" "$(tail $JOB/log)"
-    assert_reads slots/dr/used 0
+    assert_reads slots/dr/used "${2:-0}"
 }
 
 assert_error() { assert_contains "$(cat $OBJECT/error)" "$1"; }
@@ -217,6 +218,7 @@ test_the_daemons_death_ends_the_family() {
     kill_dmfs
     mount_dmfs
     assert_family_gone
+    wait_for reads slots/dr/used 0
     ends_as failed
 }
 
@@ -243,12 +245,46 @@ test_a_host_cannot_be_an_option_or_a_path() {
     done
 }
 
-test_a_cut_network_ends_the_family_before_the_slot_is_free() {
+cut_network() {
+    tc qdisc add dev lo root blackhole
+    at_end 'tc qdisc del dev lo root 2>/dev/null || true'
+}
+
+mend_network() { tc qdisc del dev lo root; }
+
+test_a_cut_network_ends_the_family_and_the_slot_is_free_once_that_is_known() {
     make_remote_job
     start_family stubborn
-    tc qdisc add dev lo root blackhole
-    at_end 'tc qdisc del dev lo root'
-    assert_lost 'no answer for 6 seconds'
+    cut_network
+    ends_as failed 1
+    assert_family_gone
+    assert_error 'no answer for 6 seconds'
+    mend_network
+    wait_for reads slots/dr/used 0
+}
+
+# Without its keeper, only what has kept its environment can be found.
+start_marked_family() {
+    start_family stubborn
+    local pid
+    for pid in $(<"$WORK/family"); do
+        ! grep -qz ^PATH= "/proc/$pid/environ" || continue
+        kill -KILL "$pid"
+    done
+}
+
+kill_whole_keeper() {
+    local guard
+    guard=$(guard)
+    kill -STOP "$guard" "$KEEPER"
+    kill -KILL "$KEEPER" "$guard"
+}
+
+test_a_wholly_killed_keeper_leaves_nothing() {
+    make_remote_job
+    start_marked_family
+    kill_whole_keeper
+    assert_lost
 }
 
 if [[ -n ${LONG:-} ]]; then

@@ -255,18 +255,113 @@ test_a_local_keeper_killed_with_the_daemon_leaves_nothing() {
     assert_family_gone
 }
 
-# With both its processes gone, only what has kept its environment can be found.
 test_the_new_mount_clears_up_after_a_wholly_killed_keeper() {
-    start_local_family
-    local pid
-    for pid in $(<"$WORK/family"); do
-        grep -qz ^DMFS_KEEPER= "/proc/$pid/environ" || kill -KILL "$pid"
-    done
+    make_remote_job
+    echo local >agents/far/launcher
+    start_marked_family
     cd "$WORK" || exit
-    kill -STOP "$DAEMON" "$(guard)" "$KEEPER"
-    kill -KILL "$KEEPER" "$(guard)"
+    kill -STOP "$DAEMON"
+    kill_whole_keeper
     kill_dmfs
     mount_dmfs
+    assert_family_gone
+}
+
+# freeze_host PID...: these and sshd stand still, until the test wakes them or ends.
+freeze_host() {
+    kill -STOP "$(</run/sshd.pid)" "$@"
+    at_end "kill -CONT $(</run/sshd.pid) $* 2>/dev/null || true"
+}
+
+wake_sshd() { kill -CONT "$(</run/sshd.pid)"; }
+
+start_and_freeze_family() {
+    make_remote_job
+    echo 1 >slots/dr/limit
+    start_marked_family
+    freeze_host "$(guard)" "$KEEPER"
+}
+
+assert_slot_is_kept() {
+    assert_contains "$(cat slots/dr/holders)" 'sales.orders on the agent far'
+    assert_fails '' flock -n slots/dr/lock true
+    assert_reads slots/dr/peak 1
+}
+
+test_a_frozen_host_keeps_its_slot_until_it_is_swept() {
+    start_and_freeze_family
+    ends_as failed 1
+    assert_error 'its mover may still run'
+    assert_contains "$(cat $JOB/log)" 'keeps its load slot until that host answers'
+    assert_slot_is_kept
+    unmount_dmfs
+    mount_dmfs
+    assert_slot_is_kept
+
+    echo no >agents/far/online
+    echo yes >agents/local/online
+    make_mover probe <<'SCRIPT'
+for pid in $(<"$WORK/family"); do
+    ! grep -qs '^State:.[^Z]' "/proc/$pid/status" || exit 1
+done
+SCRIPT
+    echo restart >$JOB/ctl
+    assert_contains "$(cat $JOB/status)" 'a mover on a lost agent still counts'
+    wake_sshd
+    ends_as completed
+}
+
+test_removing_a_lost_agent_frees_its_slot() {
+    start_and_freeze_family
+    ends_as failed 1
+    assert_refused 'in use' rmdir systems/dr
+    rmdir agents/far
+    assert_reads slots/dr/used 0
+    assert_reads systems/prod/running 0
+    unmount_dmfs
+    mount_dmfs
+    assert_reads slots/dr/used 0
+}
+
+test_the_lost_shares_of_a_task_keep_one_slot_between_them() {
+    shorten_grace 1500
+    make_remote_job
+    make_agent farther
+    echo '{"steps": ["shares"]}' >"$MOVERS/probe.json"
+    make_mover probe <<'SCRIPT'
+while read -r request; do
+    [[ $(jq -r .step <<<"$request") != share ]] || { echo $PPID >>"$WORK/keepers" && sleep 600; }
+    echo done
+done
+SCRIPT
+    echo start >$JOB/ctl
+    wait_for has_lines "$WORK/keepers" 2
+    for KEEPER in $(<"$WORK/keepers"); do freeze_host "$(guard)" "$KEEPER"; done
+    kill_dmfs
+    mount_dmfs
+    ends_as failed 1
+    local holder
+    holder=$(awk 'END {print $NF}' slots/dr/holders)
+    rmdir "agents/$holder"
+    assert_reads slots/dr/used 1
+    assert_reads slots/dr/peak 1
+    wake_sshd
+    wait_for reads slots/dr/used 0
+}
+
+test_the_new_mount_keeps_the_slot_of_a_mover_behind_a_cut_network() {
+    make_remote_job
+    echo 1 >slots/dr/limit
+    start_marked_family
+    local ssh
+    ssh=$(launchers)
+    cut_network
+    kill_dmfs
+    kill -KILL "$ssh"
+    mount_dmfs
+    assert_slot_is_kept
+    mend_network
+    flock slots/dr/lock true
     assert_family_gone
 }
 

@@ -71,9 +71,32 @@ void alarm_set(Alarm *alarm, int64_t time, Callback *ring, void *data)
 }
 
 Links *links_new(G_GNUC_UNUSED ProcessStore *processes, G_GNUC_UNUSED const char *keeper,
-                 G_GNUC_UNUSED KeeperTimes times)
+                 G_GNUC_UNUSED KeeperTimes times, G_GNUC_UNUSED Astray *astray,
+                 G_GNUC_UNUSED void *data)
 {
     return NULL;
+}
+
+KeeperTimes links_times(G_GNUC_UNUSED const Links *links)
+{
+    return keeper_times(KEEPER_GRACE_MS);
+}
+
+// No mover goes astray here, so nothing is swept.
+Link *link_sweep(G_GNUC_UNUSED Links *links, G_GNUC_UNUSED const json_t *whereabouts,
+                 G_GNUC_UNUSED Swept *swept, G_GNUC_UNUSED void *data)
+{
+    g_assert_not_reached();
+}
+
+void link_stop_sweep(G_GNUC_UNUSED Link *link)
+{
+    g_assert_not_reached();
+}
+
+void link_set_claim(G_GNUC_UNUSED Link *link, json_t *claim)
+{
+    json_decref(claim);
 }
 
 void links_abandon(G_GNUC_UNUSED Links *links)

@@ -213,7 +213,8 @@ for each alias.
 
 	*flock -n* and *-w* work, and a shared lock takes a slot like any other.
 	Locks of *fcntl*(2) take none. If the daemon dies, the next one counts the slot
-	as held until the process that opened the file has ended.
+	as held until the process that opened the file has ended, so let that
+	process wait for its load.
 
 Each job has a line of its own tasks. The longest go first, or the largest until their
 times are known. Each user has a line of locks, oldest first. dmfs serves the lines of

@@ -295,6 +295,9 @@ test_a_frozen_host_keeps_its_slot_until_it_is_swept() {
     assert_contains "$(cat $JOB/log)" 'keeps its load slot until that host answers'
     assert_slot_is_kept
     unmount_dmfs
+    # As if this machine had been started again.
+    python3 -c 'import sqlite3, sys
+with sqlite3.connect(sys.argv[1]) as state: state.execute("UPDATE processes SET boot = ?", ["earlier"])' "$STATE/state.db"
     mount_dmfs
     assert_slot_is_kept
 
@@ -314,6 +317,7 @@ SCRIPT
 test_removing_a_lost_agent_frees_its_slot() {
     start_and_freeze_family
     ends_as failed 1
+    assert_reads systems/prod/running 1
     assert_refused 'in use' rmdir systems/dr
     rmdir agents/far
     assert_reads slots/dr/used 0

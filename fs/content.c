@@ -123,7 +123,10 @@ static bool make_room(Showing *showing)
     if (showing->first.keeps && !claim_check(showing->claim, &content->error))
         return false;
     const size_t wanted = MIN(KEPT_BYTES, content->objects * KEPT_BYTES_FOR_AN_OBJECT);
-    const size_t kept = content->only_prepares ? 0 : MIN(wanted, claims_room_for_text());
+    // A stat of a file that nobody has open needs only the size.
+    const bool will_be_read = showing->first.keeps || showing->node->handles.length > 0;
+    const size_t kept =
+        will_be_read && !content->only_prepares ? MIN(wanted, claims_room_for_text()) : 0;
     document_limit(content->document, kept);
     claim_resize(showing->claim, content->snapshot_bytes + kept);
     return true;

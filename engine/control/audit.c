@@ -105,8 +105,9 @@ void tally_append(GString *out, const char *what, ChangeTally tally)
         if (counts[i] == 0)
             continue;
         if (is_first)
-            g_string_append_printf(out, "%s%s:", out->len > 0 ? "; " : "", what);
-        g_string_append_printf(out, "%s %zu %s", is_first ? "" : ",", counts[i], WORDS[i]);
+            text_append(g_string_append(out, out->len > 0 ? "; " : ""), what);
+        text_append_number(g_string_append(out, is_first ? ": " : ", "), (int64_t)counts[i]);
+        text_append(g_string_append_c(out, ' '), WORDS[i]);
         is_first = false;
     }
 }

@@ -100,8 +100,24 @@ static const char *scan_part(const char *text, GString *part)
     return NULL;
 }
 
+// Most parts are printable ASCII that needs neither checks nor quotes. Returns where that ends.
+static const char *skip_plain(const char *text)
+{
+    const char *end = text;
+    while (*end >= ' ' && *end <= '~' && *end != '.' && *end != '"' && *end != '/' && *end != '%')
+        end++;
+    return end > text && *text != ' ' && end[-1] != ' ' ? end : NULL;
+}
+
 bool object_name_split(const char *name, char **database, char **table, GError **error)
 {
+    const char *dot = skip_plain(name);
+    const char *end = dot && *dot == '.' ? skip_plain(dot + 1) : NULL;
+    if (end && !*end) {
+        *database = g_strndup(name, (size_t)(dot - name));
+        *table = g_strdup(dot + 1);
+        return true;
+    }
     if (!name_check_text(name, "", error))
         return false;
     g_autoptr(GString) first = g_string_new(NULL);
@@ -117,15 +133,6 @@ bool object_name_split(const char *name, char **database, char **table, GError *
     *database = g_strdup(first->str);
     *table = second ? g_strdup(second->str) : NULL;
     return true;
-}
-
-// Most parts are printable ASCII that needs neither checks nor quotes. Returns where that ends.
-static const char *skip_plain(const char *text)
-{
-    const char *end = text;
-    while (*end >= ' ' && *end <= '~' && *end != '.' && *end != '"' && *end != '/' && *end != '%')
-        end++;
-    return end > text && *text != ' ' && end[-1] != ' ' ? end : NULL;
 }
 
 static bool append_part(const char *part, GString *out, GError **error)

@@ -306,12 +306,16 @@ static void plan_entry(const Outlook *outlook, OutlookEntry *entry)
     if (entry->view)
         job->plan = run_plan_new(g_steal_pointer(&entry->view));
     const Planner *planner = job->plan->planner;
-    job->scenario.tasks = g_array_new(false, false, sizeof(ScenarioTask));
+    job->scenario.tasks = g_array_sized_new(false, false, sizeof(ScenarioTask),
+                                            (guint)record_set_count(job->plan->view->objects));
     job->has_problem = planner_problems(planner)->len > 0;
     unsigned asked = job->is_active ? ~0U : 0;
     g_autoptr(GArray) objects = run_plan_largest_first(job->plan);
     for (guint i = 0; i < objects->len && !job->has_problem; i++) {
         const Sized *object = &g_array_index(objects, Sized, i);
+        // In this order, they lie all over the memory.
+        if (i + 8 < objects->len)
+            __builtin_prefetch(object[8].object);
         Plan plan;
         if (entry->phases && entry->phases[object->position] == TASK_CARRIED)
             continue;

@@ -135,4 +135,14 @@ test_settings_that_conflict_make_a_problem_and_no_number() {
     assert_reads problems ''
 }
 
+test_without_times_the_largest_objects_go_first() {
+    make_site
+    cd jobs/nightly
+    awk 'BEGIN {srand(1); for (i = 100; i < 999; i++) printf "d.t%d,%.0f\n", i, int(2 ^ (rand() * 52)) - 1}' >"$WORK/sizes"
+    printf '%s\n' d.huge,4611686018427387904 >>"$WORK/sizes"
+    cat "$WORK/sizes" - <<<d.a_unknown >objects.csv
+    assert_equal "$(jq -r '.objects[].name' forecast.json)" \
+        "$(LC_ALL=C sort -t, -k2,2nr -k1,1 "$WORK/sizes" | cut -d, -f1)"$'\nd.a_unknown'
+}
+
 run_tests "$@"

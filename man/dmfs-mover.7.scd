@@ -122,7 +122,7 @@ These lines on standard output are for dmfs. All other output goes to the job's
  "mode": "load", "verify": "rows", "utility": "tptapi_update",
  "load_slot": true, "options": {}, "memory": null,
  "data_streams": 8, "source_sessions": 37, "target_sessions": 33,
- "streams_given": false}
+ "target_map": null, "streams_given": false}
 ```
 
 *database*, *table*, *target_database* and *target_table* are the parts of the

@@ -94,6 +94,9 @@ jq '.objects[] |= (.target_name = (.name | sub("^public[.]"; "shop.")))' \\
 	With *view*, the rows of a view are copied into a table. Use one to mask, leave out
 	or convert columns.
 
+*target_map*
+	The map of a Teradata table that the mover creates.
+
 *data_streams*
 	See CONSISTENCY.
 
@@ -260,6 +263,29 @@ at its own moment. Do that only for a table that is at rest.
 
 A table that is altered on either side after the run began fails. Write *restart*.
 
+# REPLICAS AND OTHER NAMES
+
+A job does not write into a table that its own rows come from. So it refuses a target that
+it also reads, that shares partitions with one that it reads, or that a copied view may read,
+if the source is:
+
+- the target itself, through another address or another path to an SQLite file;
+- a MariaDB replica of the target, also a stopped one or one at the end of a chain;
+- another node of the target's Galera cluster;
+- a PostgreSQL standby of the target, or a subscriber to that table of it.
+
+That needs no special right. Another *target_name* is allowed, and so is copying a table back
+from a replica after it was dropped.
+
+A MariaDB server counts as the target's replica if the target has logged or applied a
+transaction in its *gtid_slave_pos*. A promoted replica keeps that position, so run
+*SET GLOBAL gtid_slave_pos = ''* on it before you copy it onto its old primary. Two replicas of
+one primary can look related too, and so can two primaries with one *server_id*. Then read
+from the source's primary.
+
+dmfs cannot recognize a stopped replica that has never applied a transaction, a database that
+*replicate_rewrite_db* has renamed, or a subscriber's subscriber.
+
 # TARGETS THROUGH ODBC
 
 Each table changes in one transaction, on one session. *replace* uses DELETE, so readers see
@@ -268,8 +294,7 @@ one with triggers or a generated column, which could change the values.
 
 Tables that foreign keys tie together are published together, when the run's other tasks are
 done. Their keys are suspended meanwhile, so nothing cascades. They are checked before the
-commit, and so are keys from tables outside the job. dmfs cannot check the key of a MariaDB
-table on which its user has no right.
+commit, and so are keys from tables outside the job. That takes SELECT on those.
 
 If a mover is lost during an *append*, dmfs cannot ask what became of it. Look at the table,
 and write *restart* _OBJECT_.
@@ -277,7 +302,18 @@ and write *restart* _OBJECT_.
 *MariaDB*
 	A missing table is filled under the name _dmfs_stage\_..._, and then renamed. The
 	next run drops one that a killed mover has left. *merge* needs the right CREATE
-	TEMPORARY TABLES. The session's time zone is UTC, which a default of now() shows.
+	TEMPORARY TABLES.
+
+	MariaDB hides the foreign keys of tables on which the user has no right. So *replace*
+	and *merge* need LOCK TABLES on the database, with which dmfs learns whether the table
+	has such a key; that holds up no reader or writer. If it seems to have one, the table is
+	refused. Grant SELECT on the other table, or REFERENCES ON \*.\*, which shows every key
+	and no row, and makes LOCK TABLES needless. A *merge* needs none of this if the table's
+	only indexed columns are those of an integer key.
+
+	A timestamp column is written in UTC. So unless that is the server's zone, a table with
+	one is refused if a column that only the target has would get now() as a datetime, date or
+	time. Make that column a timestamp.
 
 *SQLite*
 	A file takes one writer at a time, and the other tasks wait for it.

@@ -157,6 +157,8 @@ static json_t *describe_object(const TaskPlan *task)
                   settings_text(&object, SETTING_VERIFY), "utility", utility_name(plan->utility),
                   "load_slot", plan->load_slot, "options", describe_options(plan)));
     json_object_update_new(json, describe_numbers(plan->streams, plan->sessions));
+    json_object_update_new(
+        json, json_pack("{ss?}", "target_map", settings_text(&object, SETTING_TARGET_MAP)));
     json_object_set_new(json, "streams_given",
                         json_boolean(settings_given(&object, SETTING_DATA_STREAMS) ||
                                      record_get(task->view->job, SETTING_DATA_STREAMS)));

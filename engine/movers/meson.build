@@ -44,7 +44,8 @@ if unixodbc.found()
   odbc_sources = files(
     'odbc/address.c', 'odbc/batch.c', 'odbc/condition.c', 'odbc/connection.c', 'odbc/convert.c',
     'odbc/creation.c', 'odbc/dialect.c', 'odbc/discover.c', 'odbc/fit.c', 'odbc/from_odbc.c',
-    'odbc/into_odbc.c', 'odbc/layout.c', 'odbc/main.c', 'odbc/mariadb.c', 'odbc/number.c',
+    'odbc/into_odbc.c', 'odbc/kinship.c', 'odbc/layout.c', 'odbc/main.c', 'odbc/mariadb.c',
+    'odbc/mariadb_keys.c', 'odbc/number.c',
     'odbc/outline.c', 'odbc/passage.c', 'odbc/postgresql.c', 'odbc/query.c', 'odbc/references.c',
     'odbc/scan.c', 'odbc/source.c', 'odbc/sqlite.c', 'odbc/temporal.c', 'odbc/transaction.c',
     'odbc/teradata.c', 'odbc/teradata_discover.c',

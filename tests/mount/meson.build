@@ -59,6 +59,7 @@ if libpq.found() and unixodbc.found()
   mount_tests += {
     'odbc': 'servers',
     'odbc-faults': 'servers',
+    'odbc-kinship': 'servers',
     'odbc-teradata': 'servers',
     'odbc-values': 'servers',
   }

@@ -253,16 +253,99 @@ test_what_a_user_may_not_see_is_not_passed_over() {
     from_to maria lite t
     assert_failure t denied
 
-    on lite 'CREATE TABLE u (a int PRIMARY KEY); INSERT INTO u VALUES (1); CREATE TABLE hooked (a int); INSERT INTO hooked VALUES (1)'
-    on maria "CREATE TABLE u (a int PRIMARY KEY); CREATE TABLE secret (a int REFERENCES u (a) ON DELETE CASCADE);
-        INSERT INTO u VALUES (1); INSERT INTO secret VALUES (1); CREATE TABLE hooked (a int);
-        CREATE TRIGGER hook BEFORE INSERT ON hooked FOR EACH ROW SET NEW.a = 2;
-        GRANT SELECT, INSERT, DELETE ON u TO $DB@'127.0.0.1'; GRANT SELECT, INSERT, DELETE ON hooked TO $DB@'127.0.0.1'"
-    from_to lite maria u hooked
-    echo replace >mode
+    on lite 'CREATE TABLE hooked (a int); INSERT INTO hooked VALUES (1)'
+    on maria "CREATE TABLE hooked (a int); CREATE TRIGGER hook BEFORE INSERT ON hooked FOR EACH ROW SET NEW.a = 2;
+        GRANT SELECT, INSERT, DELETE ON hooked TO $DB@'127.0.0.1'"
+    from_to lite maria hooked
     assert_failure hooked trigger
-    assert_reads "$(object u)/state" completed
-    assert_on maria 'SELECT a FROM secret' 1
+}
+
+grant() { on maria "GRANT $1 TO $DB@'127.0.0.1' IDENTIFIED BY '$password'"; }
+
+# The job replaces tables of maria with those of lite, as a user with rights on that database only.
+make_owner() {
+    make_systems
+    grant "SELECT, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES, LOCK TABLES ON $DB.*"
+    add_mariadb_source "owner_$DB" "$DB" "$DB"
+    echo "owner_$DB" >../../systems/maria/address
+    echo replace >mode
+}
+
+test_a_key_from_a_table_that_the_user_may_not_see_is_not_broken() {
+    make_owner
+    local parent='CREATE TABLE parent (id int PRIMARY KEY, note text)' rule
+    on lite "$parent; INSERT INTO parent VALUES (2, 'new')"
+    on maria "$parent; INSERT INTO parent VALUES (1, 'old'); CREATE TABLE seen (id int REFERENCES parent (id))"
+    from_to lite maria parent
+    for rule in RESTRICT CASCADE 'SET NULL'; do
+        on maria2 "CREATE OR REPLACE TABLE secret (id int REFERENCES $DB.parent (id) ON DELETE $rule); INSERT INTO secret VALUES (1)"
+        assert_failure parent 'a table that the user may not see' 'REFERENCES ON *.*'
+        assert_on maria2 "SELECT * FROM $DB.parent JOIN secret USING (id)" '1|old'
+    done
+    assert_fails '' put ctl check
+    assert_contains "$(<findings)" 'a table that the user may not see'
+
+    echo merge >mode
+    run_job completed
+    on maria 'ALTER TABLE parent ADD INDEX (note(5))'
+    assert_failure parent 'a table that the user may not see'
+
+    echo replace >mode
+    grant 'REFERENCES ON *.*'
+    assert_failure parent denied secret
+    on maria "REVOKE REFERENCES ON *.* FROM $DB@'127.0.0.1'"
+    grant "SELECT ON ${DB}_2.secret"
+    assert_failure parent 'would be broken' secret
+    on lite "INSERT INTO parent VALUES (1, 'new')"
+    run_job completed
+
+    on maria "REVOKE LOCK TABLES ON $DB.* FROM $DB@'127.0.0.1'"
+    assert_failure parent 'takes the right LOCK TABLES'
+    grant 'REFERENCES ON *.*'
+    run_job completed
+}
+
+# Seeded webs of keys, with circles, and with several keys and rules between two tables.
+test_keys_that_the_user_sees_are_not_taken_for_hidden_ones() {
+    make_owner
+    local rules=('' 'ON DELETE CASCADE' 'ON UPDATE SET NULL') tables=(t{0..11}) table column
+    RANDOM=11
+    for table in "${tables[@]}"; do
+        echo "CREATE TABLE $table (id int PRIMARY KEY, a int, b int, c int);"
+    done | tee "$WORK/tables.sql" | on maria
+    on lite <"$WORK/tables.sql"
+    for table in {0..11}; do
+        for column in a b c; do
+            echo "ALTER TABLE t$table ADD CONSTRAINT k${RANDOM}_$table$column FOREIGN KEY ($column)
+                REFERENCES t$((table / 4 * 4 + RANDOM % 4)) (id) ${rules[RANDOM % 3]};"
+        done
+    done >"$WORK/keys.sql"
+    on maria <"$WORK/keys.sql"
+    from_to lite maria "${tables[@]}"
+    run_job completed
+    on maria2 "CREATE TABLE secret (id int REFERENCES $DB.t5 (id))"
+    assert_fails '' put ctl check
+    assert_contains "$(<findings)" "foreign key to \`$DB\`.\`t5\`"
+}
+
+test_a_default_of_now_is_in_the_servers_own_zone() {
+    make_systems
+    on lite 'CREATE TABLE plain (id int); INSERT INTO plain VALUES (1)'
+    on maria2 "CREATE TABLE zoned (at timestamp); SET time_zone = '+00:00'; INSERT INTO zoned VALUES ('2026-10-25 01:30:00')"
+    on maria 'CREATE TABLE plain (id int, loaded datetime DEFAULT now()); CREATE TABLE zoned (at timestamp, loaded datetime DEFAULT now())'
+    from_to lite maria plain
+    run_job completed
+    assert_on maria 'SELECT abs(timestampdiff(minute, loaded, now())) < 30 FROM plain' 1
+    from_to maria2 maria zoned
+    assert_failure zoned 'would get the time in UTC'
+    on maria 'ALTER TABLE zoned MODIFY loaded timestamp DEFAULT now()'
+    run_job completed
+    assert_on maria 'SELECT unix_timestamp(at) FROM zoned' 1792891800
+
+    on pgodbc "ALTER DATABASE $DB SET TimeZone = 'Asia/Tokyo'; CREATE TABLE zoned (at timestamptz, loaded timestamp DEFAULT now())"
+    from_to maria2 pgodbc zoned
+    run_job completed
+    assert_on pgodbc "SELECT extract(epoch FROM at)::int, localtimestamp - loaded < '30 min' FROM zoned" '1792891800|t'
 }
 
 # The driver holds whole results. The peak is that of a mover that waits at the last row.

@@ -115,10 +115,13 @@ test_jdbc_creates_a_table_with_every_type() {
     make_teradata
     make_edges
     echo yes >lobs
+    echo 'TD_1AmpSparseMap_1Node 1' >"$MNT/systems/dr/maps"
+    echo TD_1AmpSparseMap_1Node >objects/sales.edges/target_map
     assert_reads objects/sales.edges/plan/utility jdbc
     run_job completed
     assert_equal "$(dr "$(edges numeric text)")" "$(prod "$(edges numeric text)")"
     assert_equal "$(dr "SELECT TableName FROM dbc.TablesV WHERE DatabaseName = 'SALES'")" edges
+    assert_equal "$(dr "SELECT obj_description('sales.edges'::regclass)")" 'MAP = TD_1AmpSparseMap_1Node'
 }
 
 NOTES='SELECT string_agg(n || note, $$ $$ ORDER BY n, note) FROM sales.notes'

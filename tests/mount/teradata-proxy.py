@@ -20,6 +20,8 @@ RULES = [
     (r"CREATE MULTISET VOLATILE (TABLE .* WITH NO DATA) PRIMARY INDEX \(.*\) ON COMMIT PRESERVE ROWS",
      r"CREATE TEMP \1"),
     (rf"RENAME TABLE (\S+) TO {NAME}\.({NAME})", r"ALTER TABLE \1 RENAME TO \2"),
+    (r'(CREATE MULTISET TABLE (\S+)), MAP = "(\w+)"([^\0]*)',
+     r"DO $$ BEGIN \1\4; COMMENT ON TABLE \2 IS 'MAP = \3'; END $$"),
     (r"CREATE MULTISET TABLE.*", lambda found: translate(found[0], TYPES)),
 ]
 TYPES = [

@@ -47,6 +47,13 @@ void reply_used(const Assignment *task, int64_t streams, int64_t target_sessions
                         (json_int_t)streams, "target_sessions", (json_int_t)target_sessions));
 }
 
+void reply_note(const char *object, json_t *note, const GError *reason)
+{
+    g_autofree char *message = note ? NULL : reply_flatten(reason->message);
+    reply("note", json_pack("{ss so}", "object", object, "note",
+                            note ?: json_pack("{ss}", "error", message)));
+}
+
 void reply_finding(const char *level, const char *object, const char *text)
 {
     g_autofree char *line = reply_flatten(text);

@@ -47,6 +47,23 @@ GString *sql_separate(GString *out, const char *separator)
     return out->len > 0 ? g_string_append(out, separator) : out;
 }
 
+void *sql_find_name(const void *array, size_t count, size_t size, const char *name)
+{
+    void *found = NULL;
+    int likenesses = 0;
+    for (size_t i = 0; i < count; i++) {
+        void *element = (char *)array + i * size;
+        const char *own = *(const char **)element;
+        if (g_str_equal(own, name))
+            return element;
+        if (g_ascii_strcasecmp(own, name) == 0) {
+            found = element;
+            likenesses++;
+        }
+    }
+    return likenesses == 1 ? found : NULL;
+}
+
 // g_intern_string would do, but it leaks its table each time that grows.
 const char *intern(const char *text)
 {

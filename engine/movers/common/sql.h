@@ -14,6 +14,10 @@ void sql_append_quoted(GString *out, const char *text, char quote);
 // Appends the separator, unless `out` is empty.
 GString *sql_separate(GString *out, const char *separator);
 
+// Among `count` structures of that size, each of which starts with its name: the one with this
+// name, or else the only one whose name differs just in letter case.
+void *sql_find_name(const void *array, size_t count, size_t size, const char *name);
+
 // One lasting copy of each text, so that equal texts are equal pointers.
 const char *intern(const char *text);
 // "schema"."name", exactly as pg_dump --quote-all-identifiers writes it. Interned.

@@ -40,6 +40,7 @@ bool assignment_read(const json_t *json, Assignment *task, GError **error)
         .table = field_text(json, "table"),
         .target_database = field_text(json, "target_database"),
         .target_table = field_text(json, "target_table"),
+        .target_map = field_text(json, "target_map"),
         .where = field_text(json, "where"),
         .key_columns = json_object_get(json, "key_columns"),
         .memory = json_object_get(json, "memory"),

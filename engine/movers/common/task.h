@@ -17,13 +17,19 @@ typedef enum {
 
 // Follows the name of a table.
 #define LOAD_REFUSAL " has rows, and mode load expects none; set mode to replace, merge or append"
+// These formats take the name of a table, and the second also that of a column.
+#define NO_KEY_REFUSAL "mode merge needs a key, and %s has no primary key; set key_columns"
+#define UNCOPIED_KEY_REFUSAL                                                                       \
+    "the key of %s has the column \"%s\", which is not copied from the source; set key_columns "   \
+    "to others"
 
 // Borrows its text from the JSON.
 typedef struct {
     const char *object;
     const char *database, *table;
     const char *target_database, *target_table;
-    const char *where; // NULL for all rows
+    const char *target_map; // NULL for the default
+    const char *where;      // NULL for all rows
     TaskMode mode;
     bool is_sync; // a replace that writes only what differs
     const json_t *key_columns;

@@ -25,27 +25,29 @@ static bool ensure_database(Connection *target, const Layout *layout, GError **e
     const Dialect *dialect = target->dialect;
     if (!dialect->create_database)
         return true;
-    g_autofree char *question = template_fill(dialect->has_database, "database_name",
-                                              dialect_literal(dialect, layout->database), NULL);
+    g_autoptr(json_t) found =
+        dictionary_ask(DICTIONARY_OF(target), dialect->has_database, layout->database, "", error);
     g_autofree char *creation = template_fill(dialect->create_database, "database",
                                               dialect_quote(dialect, layout->database), NULL);
-    int64_t exists = 0;
-    return query_number(target, question, &exists, error) &&
-           (exists || connection_run(target, creation, NULL) ||
-            connection_run(target, creation, error));
+    return found && (json_array_size(found) > 0 || connection_run(target, creation, NULL) ||
+                     connection_run(target, creation, error));
 }
 
-static bool create(Connection *target, const Layout *layout, const char *table, GError **error)
+static bool create(Connection *target, const Layout *layout, const char *table, const char *map,
+                   GError **error)
 {
     g_autofree char *columns = layout_declarations(layout);
     g_autofree char *key = attributes_join(layout->key, "<column>", ", ");
     g_autofree char *declarations = sql_format(*key ? "%s, PRIMARY KEY (%s)" : "%s", columns, key);
-    g_autofree char *sql = template_fill(target->dialect->create_table, "table", table,
-                                         "declarations", declarations, NULL);
+    g_autofree char *in_map = template_fill(map ? target->dialect->in_map : NULL, "name",
+                                            dialect_quote(target->dialect, map ?: ""), NULL);
+    g_autofree char *sql = template_fill(target->dialect->create_table, "table", table, "map",
+                                         in_map, "declarations", declarations, NULL);
     return connection_run(target, sql, error);
 }
 
-const char *creation_begin(Connection *target, const Layout *layout, GError **error)
+const char *creation_begin(Connection *target, const Layout *layout, const char *map,
+                           GError **error)
 {
     const Dialect *dialect = target->dialect;
     if (!ensure_database(target, layout, error))
@@ -54,14 +56,14 @@ const char *creation_begin(Connection *target, const Layout *layout, GError **er
         // A table keeps the letter case that it is created with.
         const char *table =
             dialect->has_one_database ? dialect_quote(dialect, layout->name) : layout->quoted;
-        return connection_begin(target, error) && create(target, layout, table, error) ? table
-                                                                                       : NULL;
+        return connection_begin(target, error) && create(target, layout, table, map, error) ? table
+                                                                                            : NULL;
     }
     const char *name = creation_name_stage();
     const char *stage = dialect_qualify(dialect, layout->database, name);
     g_autofree char *claim =
         template_fill(dialect->claim, "table_name", dialect_literal(dialect, name), NULL);
-    return connection_run(target, claim, error) && create(target, layout, stage, error) &&
+    return connection_run(target, claim, error) && create(target, layout, stage, map, error) &&
                    connection_begin(target, error)
                ? stage
                : NULL;
@@ -105,12 +107,9 @@ void creation_abandon(Connection *target, const Layout *layout, const char *fill
 void creations_sweep(Connection *target)
 {
     const Dialect *dialect = target->dialect;
-    if (!dialect->abandoned)
-        return;
     g_autoptr(GError) error = NULL;
-    g_autofree char *sql = template_fill(dialect->abandoned, "table_name",
-                                         dialect_literal(dialect, STAGE_PREFIX "%"), NULL);
-    g_autoptr(json_t) stages = query_rows(target, sql, &error);
+    g_autoptr(json_t) stages =
+        dictionary_ask(DICTIONARY_OF(target), dialect->abandoned, "", STAGE_PREFIX "%", &error);
     if (!stages)
         reply_log("cannot look for staging tables: %s", error->message);
     for (size_t i = 0; i < json_array_size(stages); i++) {

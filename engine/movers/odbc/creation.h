@@ -13,7 +13,9 @@ const char *creation_name_stage(void);
 bool creation_is_stage(const char *name);
 
 // Gives the quoted name under which the table is to be filled, and begins the transaction for that.
-const char *creation_begin(Connection *target, const Layout *layout, GError **error);
+// `map` may be NULL.
+const char *creation_begin(Connection *target, const Layout *layout, const char *map,
+                           GError **error);
 // In place of connection_commit.
 bool creation_commit(Connection *target, const Layout *layout, const char *filled, GError **error);
 // After a failure.

@@ -48,6 +48,7 @@ typedef struct {
     char quote;            // of a name
     size_t name_bytes;     // it cuts a longer name; 0 if it never does
     bool has_one_database; // so the first part of a table's name says nothing, nor does letter case
+    bool identity_is_path; // `identity` gives that of a file
     const char *text_literal;  // with <hex>; NULL for text between quotes
     const char *bytes_literal; // with <hex>
     const char *quotes;        // pairs of characters between which SQL has only text
@@ -71,10 +72,18 @@ typedef struct {
                               // table and column of the child, and the same of the parent.
     // It needs `row_at`, `suspend_keys` and `resume_keys`
     const char *hindrance;    // a row with the reason, if the database is not to be used
-    const char *identity;     // equal on two connections that see the same tables
-    const char *under_view;   // a row if any view may read the table
     const char *own_database; // the connection's, or null; only if it can reach others too
     const char *has_database; // a row if it does
+
+    // Queries that tell whether a source's rows are the target's own.
+    const char *identity; // equal on two connections that see the same tables
+    // For each server that this one replicates: a mark, and then the database and table that it
+    // feeds, unless that is all. In the order of the marks.
+    const char *upstream;
+    // A row if <mark> may be this server's: how a source with it is related, and perhaps advice.
+    const char *is_upstream;
+    const char *relatives;  // the database and name of each table that shares rows with the table
+    const char *under_view; // a row if any view may read the table
 
     // Reading.
     const char *begin_reading; // the transaction's first statement
@@ -93,14 +102,17 @@ typedef struct {
     const char *update;          // <table> t from <stage> s, with <set> and <match>
     const char *set;             // one part of <set>, for <column>
     const char *create_database; // <database>
-    const char *create_table;    // <table>, <declarations>
+    const char *create_table;    // <table>, <map>, <declarations>
+    const char *in_map;          // gives that <map> from a <name>
     const char *stage_name;      // of a temporary table <name>, for a table of <database>
     const char *create_stage;    // a temporary <stage> with <columns> of <table>, and its <key>
     const char *drop_stage;      // <stage>
     const char *counters;        // a query for statements that move <table_name>'s sequences on
-    const char *suspend_keys;    // foreign keys neither check nor cascade, until
-    const char *resume_keys;     // this
-    bool hides_keys;             // those of tables on which the user has no right
+    const char *in_utc, *in_own_zone; // set the time zone, if an instant is written without its own
+    const char *local_clocks; // its columns that would get the time in that zone by themselves
+    const char *suspend_keys; // foreign keys neither check nor cascade, until
+    const char *resume_keys;  // this
+    bool hides_keys;          // those of tables on which the user has no right; see mariadb_keys.h
     bool has_savepoints;
     bool takes_arrays; // of parameters
     // Only if CREATE TABLE commits by itself. A new table is then filled under another name.

@@ -9,11 +9,6 @@
 // The first stream's. Connecting would take most of the time of a small table.
 static Connection *kept;
 
-static Dictionary dictionary_of(Connection *connection)
-{
-    return (Dictionary){connection->dialect, query_rows, connection};
-}
-
 static void release(void)
 {
     g_clear_pointer(&kept, connection_close);
@@ -31,7 +26,7 @@ static json_t *open_source(const json_t *request, Dictionary *dictionary, GError
     kept = connection_open(request, SIDE_SOURCE, error);
     if (!kept)
         return NULL;
-    *dictionary = dictionary_of(kept);
+    *dictionary = *DICTIONARY_OF(kept);
     const char *moment = kept->dialect->moment;
     g_autoptr(json_t) now = moment ? query_rows(kept, moment, error) : json_array();
     return now ? json_pack("{ss?}", "moment", rows_text(now, 0, 0)) : NULL;
@@ -39,8 +34,7 @@ static json_t *open_source(const json_t *request, Dictionary *dictionary, GError
 
 static Layout *describe(size_t place G_GNUC_UNUSED, const Assignment *task, GError **error)
 {
-    const Dictionary dictionary = dictionary_of(kept);
-    return layout_ask(&dictionary, task->database, task->table, error);
+    return layout_ask(DICTIONARY_OF(kept), task->database, task->table, error);
 }
 
 static char *condition_of(const Passage *passage)
@@ -192,8 +186,7 @@ static bool read_stream(const Reading *reading, int64_t stream, Converter *conve
     if (!begin_reading(source, reading, error) || !probe_on(*source, reading->passage, error) ||
         !scan_table(*source, reading->conditions->pdata[stream], converter, error))
         return false;
-    const Dictionary dictionary = dictionary_of(*source);
-    return layout_confirm(reading->passage->source, &dictionary, SIDE_SOURCE, error);
+    return layout_confirm(reading->passage->source, DICTIONARY_OF(*source), SIDE_SOURCE, error);
 }
 
 const Source ODBC_SOURCE = {open_source, describe,    prepare, probe,

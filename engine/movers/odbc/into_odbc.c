@@ -42,8 +42,7 @@ static bool check_target(const Layout *target, GError **error)
 static bool draw(Outline *outline, const Source *source, const json_t *request, GError **error)
 {
     if (!ensure_kept(request, error) ||
-        !outline_draw(outline, request, source, &(Dictionary){kept->dialect, query_rows, kept},
-                      error))
+        !outline_draw(outline, request, source, DICTIONARY_OF(kept), error))
         return false;
     for (guint i = 0; i < outline->prospects->len; i++) {
         Prospect *prospect = outline_at(outline, i);
@@ -115,10 +114,8 @@ static bool begin(const Source *source, const json_t *request, Response *respons
     release();
     for (guint i = 0; i < outline.prospects->len; i++) {
         const Prospect *prospect = outline_at(&outline, i);
-        g_autofree char *message = prospect->error ? reply_flatten(prospect->error->message) : NULL;
-        reply("note", json_pack("{ss so}", "object", prospect->object, "note",
-                                message ? json_pack("{ss}", "error", message)
-                                        : json_incref(prospect->passage->note)));
+        reply_note(prospect->object, prospect->error ? NULL : json_incref(prospect->passage->note),
+                   prospect->error);
     }
     response->result = json_incref(outline.context);
     return true;

@@ -197,18 +197,8 @@ bool layout_is(const Layout *layout, const char *kind)
 
 const Attribute *layout_find(const Layout *layout, const char *name)
 {
-    const Attribute *found = NULL;
-    int likenesses = 0;
-    for (size_t i = 0; i < layout->width; i++) {
-        const Attribute *attribute = &layout->attributes[i];
-        if (g_str_equal(attribute->name, name))
-            return attribute;
-        if (g_ascii_strcasecmp(attribute->name, name) == 0) {
-            found = attribute;
-            likenesses++;
-        }
-    }
-    return likenesses == 1 ? found : NULL;
+    G_STATIC_ASSERT(offsetof(Attribute, name) == 0);
+    return sql_find_name(layout->attributes, layout->width, sizeof(Attribute), name);
 }
 
 char *attributes_join(const GPtrArray *attributes, const char *template, const char *separator)

@@ -11,6 +11,9 @@ typedef struct {
     void *handle;
 } Dictionary;
 
+// Of a Connection. It lasts to the end of the block.
+#define DICTIONARY_OF(connection) (&(Dictionary){(connection)->dialect, query_rows, (connection)})
+
 // A column. It borrows its text from its layout's description.
 typedef struct {
     const char *name, *quoted, *type, *generation;

@@ -110,6 +110,40 @@ static const char COLUMNS[] =
     "FROM information_schema.columns c WHERE " OF_TABLE
     " AND CONCAT(table_schema, table_name) = BINARY CONCAT(<database_name>, <table_name>) ORDER BY ordinal_position";
 
+#define STATUS(name)                                                                               \
+    "(SELECT variable_value FROM information_schema.global_status WHERE variable_name = '" name "')"
+#define CLUSTER STATUS("WSREP_CLUSTER_STATE_UUID")
+// A table of the GTIDs in a list. Each is DOMAIN-SERVER-NUMBER; an empty list gives an empty one.
+#define GTIDS(list)                                                                                \
+    "JSON_TABLE(CONCAT('[\"', REPLACE(" list ", ',', '\",\"'), '\"]'), '$[*]'"                     \
+    " COLUMNS (gtid varchar(64) CHARSET utf8mb4 PATH '$')) gtids"
+#define WRITER(gtid) "SUBSTRING_INDEX(" gtid ", '-', 2)"
+#define NUMBER(gtid) "CAST(SUBSTRING_INDEX(" gtid ", '-', -1) AS UNSIGNED)"
+
+// Any user may read all this. A replica notes the last transaction that it has applied, also if it
+// follows a file's positions, and keeps that when it is stopped or promoted.
+static const char UPSTREAM[] =
+    "SELECT gtid FROM " GTIDS("@@gtid_slave_pos") " WHERE gtid <> '' OR " STATUS("SLAVES_RUNNING") " > 0"
+    " UNION ALL SELECT " CLUSTER " WHERE " CLUSTER " <> ''";
+
+// A transaction keeps its GTID along a chain. A new primary may have only applied it, and not
+// logged it. A replica that has applied none yet could be that of any server which has replicas.
+static const char IS_UPSTREAM[] =
+    "SELECT 'the source seems to be a replica of the target',"
+    "  ', or read from its primary; if it was promoted, empty its gtid_slave_pos'"
+    " FROM " GTIDS("CONCAT(@@gtid_binlog_state, ',', @@gtid_slave_pos)")
+    " WHERE @@log_bin AND IF(<mark> = '', " STATUS("SLAVES_CONNECTED") " > 0,"
+    "   " WRITER("gtid") " = " WRITER("<mark>") " AND " NUMBER("gtid") " >= " NUMBER("<mark>") ")"
+    " UNION ALL SELECT 'the source and the target are nodes of one Galera cluster', NULL"
+    " WHERE <mark> <> '' AND <mark> = " CLUSTER;
+
+// A zone is UTC if it is so both in winter and in summer.
+static const char LOCAL_CLOCKS[] =
+    "SELECT column_name FROM information_schema.columns WHERE " OF_TABLE " AND data_type <> 'timestamp'"
+    " AND CONCAT_WS(' ', column_default, extra) REGEXP '(current_timestamp|curdate|curtime|sysdate)[(]'"
+    " AND EXISTS (SELECT 1 FROM (SELECT NOW() AS moment UNION SELECT NOW() + INTERVAL 6 MONTH) seasons"
+    "   WHERE CONVERT_TZ(moment, '+00:00', @@global.time_zone) <> moment)";
+
 const Dialect MARIADB = {
     .name = "MariaDB",
     .options = "CHARSET=utf8mb4;AUTO_RECONNECT=0;",
@@ -120,7 +154,7 @@ const Dialect MARIADB = {
         NULL},
     // Without NO_AUTO_VALUE_ON_ZERO, a 0 would become the next number.
     .setup[SIDE_TARGET] = (const char *const[]){
-        "SET SESSION tx_isolation = 'REPEATABLE-READ', max_statement_time = 0, time_zone = '+00:00',"
+        "SET SESSION tx_isolation = 'REPEATABLE-READ', max_statement_time = 0,"
         " sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',"
         " sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_safe_updates = 0,"
         " explicit_defaults_for_timestamp = 1, foreign_key_checks = 1, unique_checks = 1,"
@@ -147,6 +181,8 @@ const Dialect MARIADB = {
                     "FROM information_schema.key_column_usage WHERE referenced_table_name IS NOT NULL"
                     " AND " IS_USERS " ORDER BY BINARY table_schema, BINARY constraint_name, ordinal_position",
     .identity = "SELECT CONCAT_WS(' ', @@hostname, @@port, @@datadir)",
+    .upstream = UPSTREAM,
+    .is_upstream = IS_UPSTREAM,
     // A user who may not see a view's query gets an empty one.
     .under_view = "SELECT 1 FROM information_schema.views WHERE " IS_USERS " AND (view_definition = '' OR"
                   " LOCATE(CONCAT('`', REPLACE(<database_name>, '`', '``'), '`.`', REPLACE(<table_name>, '`', '``'), '`'),"
@@ -171,6 +207,9 @@ const Dialect MARIADB = {
     .create_stage = "CREATE TEMPORARY TABLE <stage> (KEY (<key>)) ENGINE = InnoDB"
                     " SELECT <columns> FROM <table> WHERE 1 = 0",
     .drop_stage = "DROP TEMPORARY TABLE <stage>",
+    .in_utc = "SET time_zone = '+00:00'",
+    .in_own_zone = "SET time_zone = DEFAULT",
+    .local_clocks = LOCAL_CLOCKS,
     .suspend_keys = "SET foreign_key_checks = 0",
     .resume_keys = "SET foreign_key_checks = 1",
     .hides_keys = true,

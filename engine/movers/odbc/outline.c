@@ -1,6 +1,7 @@
 // What begin and check find out about each object of a run, whatever its two systems are.
 #include "engine/movers/odbc/outline.h"
 
+#include "engine/movers/odbc/kinship.h"
 #include "engine/movers/odbc/query.h"
 
 static bool check_task(const Assignment *task, GError **error)
@@ -43,19 +44,6 @@ static void foresee(Prospect *prospect, const json_t *object, size_t place, cons
     prospect_judge(prospect);
 }
 
-static bool compare_identities(const Dictionary *one, const Dictionary *other, bool *is_same,
-                               GError **error)
-{
-    *is_same = false;
-    if (one->dialect != other->dialect)
-        return true;
-    g_autoptr(json_t) first = one->ask(one->handle, one->dialect->identity, error);
-    g_autoptr(json_t) second =
-        first ? other->ask(other->handle, one->dialect->identity, error) : NULL;
-    *is_same = json_equal(first, second);
-    return second != NULL;
-}
-
 static bool check_usable(const Dictionary *dictionary, Side side, GError **error)
 {
     g_autoptr(json_t) reasons =
@@ -96,42 +84,17 @@ static void protect_targets(const Outline *outline)
     }
 }
 
-static bool check_view(const Passage *passage, const Dictionary *dictionary, GError **error)
+static void protect_sources(const Outline *outline, const Kinship *kinship)
 {
-    const Layout *target = passage->target;
-    if (!layout_is(passage->source, "view") || passage->creates_table)
-        return true;
-    g_autoptr(json_t) views = dictionary_ask(dictionary, dictionary->dialect->under_view,
-                                             target->database, target->name, error);
-    return views && (json_array_size(views) == 0 ||
-                     REFUSE(error, EINVAL,
-                            "the source and the target are one database, and a view may read %s; "
-                            "set target_name to a table that none reads",
-                            target->quoted));
-}
-
-// For two systems that are one database. Some engines ignore the letter case of names.
-static void protect_sources(const Outline *outline, const Dictionary *dictionary)
-{
-    g_autoptr(GHashTable) sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < outline->prospects->len; i++) {
         const Passage *passage = outline_at(outline, i)->passage;
         if (passage)
-            g_hash_table_add(sources, g_utf8_casefold(passage->source->quoted, -1));
+            kinship_add_source(kinship, passage->source);
     }
     for (guint i = 0; i < outline->prospects->len; i++) {
         Prospect *prospect = outline_at(outline, i);
-        if (!prospect->passage || prospect->error)
-            continue;
-        const char *table = prospect->passage->target->quoted;
-        g_autofree char *folded = g_utf8_casefold(table, -1);
-        if (g_hash_table_contains(sources, folded))
-            error_set(&prospect->error, EINVAL,
-                      "the source and the target are one database, and this job reads %s too; set "
-                      "target_name",
-                      table);
-        else
-            check_view(prospect->passage, dictionary, &prospect->error);
+        if (prospect->passage && !prospect->error)
+            kinship_check_target(kinship, prospect->passage, &prospect->error);
     }
 }
 
@@ -150,11 +113,11 @@ bool outline_draw(Outline *outline, const json_t *request, const Source *source,
                       "schema follow works only between PostgreSQL servers; set schema to create");
     const json_t *objects = json_object_get(request, "objects");
     Dictionary dictionary;
-    bool is_one_database = false;
+    g_auto(Kinship) kinship = {0};
     outline->context = source->open(request, &dictionary, error);
     if (!outline->context || !check_usable(&dictionary, SIDE_SOURCE, error) ||
         !check_usable(target, SIDE_TARGET, error) ||
-        !compare_identities(&dictionary, target, &is_one_database, error))
+        !kinship_find(&kinship, &dictionary, target, error))
         return false;
     outline->prospects = g_array_new(false, true, sizeof(Prospect));
     g_array_set_clear_func(outline->prospects, prospect_clear);
@@ -173,8 +136,7 @@ bool outline_draw(Outline *outline, const json_t *request, const Source *source,
         }
     }
     protect_targets(outline);
-    if (is_one_database)
-        protect_sources(outline, target);
+    protect_sources(outline, &kinship);
     for (guint i = 0; i < outline->prospects->len; i++)
         prospect_judge(outline_at(outline, i));
     return true;

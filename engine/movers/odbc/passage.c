@@ -74,15 +74,10 @@ static bool choose_key(Passage *passage, GError **error)
         const char *name = named ? json_string_value(json_array_get(passage->task.key_columns, i))
                                  : ((const Attribute *)primary->pdata[i])->name;
         if (!add_to_key(passage, name ?: "") && merges)
-            return REFUSE(error, EINVAL,
-                          "the key of %s has the column \"%s\", which is not copied from the "
-                          "source; set key_columns to others",
-                          target->quoted, name);
+            return REFUSE(error, EINVAL, UNCOPIED_KEY_REFUSAL, target->quoted, name);
     }
     return !merges || passage->key->len > 0 ||
-           REFUSE(error, EINVAL,
-                  "mode merge needs a key, and %s has no primary key; set key_columns",
-                  target->quoted);
+           REFUSE(error, EINVAL, NO_KEY_REFUSAL, target->quoted);
 }
 
 static bool lay_lanes(Passage *passage, GError **error)
@@ -153,6 +148,16 @@ void passage_free(Passage *passage)
     g_ptr_array_unref(passage->key);
     json_decref(passage->note);
     g_free(passage);
+}
+
+// A merge keeps every number that it matches rows by. Text may change its letter case.
+bool passage_keeps_values(const Passage *passage, const char *column)
+{
+    if (passage->task.mode != TASK_MERGE)
+        return passage->task.mode != TASK_REPLACE;
+    const Attribute *attribute = layout_find(passage->target, column);
+    return attribute && attribute->capacity.form == FORM_INTEGER &&
+           g_ptr_array_find(passage->key, attribute, NULL);
 }
 
 char *value_show(const Value *value)

@@ -36,6 +36,9 @@ static inline const Lane *passage_lane(const Passage *passage, size_t place)
     return &g_array_index(passage->lanes, Lane, place);
 }
 
+// Whether that column of the target is sure to have all its old values afterwards.
+bool passage_keeps_values(const Passage *passage, const char *column);
+
 // Such as "the row (id)=(17)". It has a value for each lane. `number` counts from 1.
 char *passage_name_row(const Passage *passage, const Value *row, int64_t number);
 // A value for a message: quoted and shortened.

@@ -31,7 +31,7 @@ static const TypeRow TYPES[] = {
     {"date", {.form = FORM_DATE}, .read = AS_TEXT},
     {"timestamp* without time zone", {FORM_TIMESTAMP, .scale = 6}, .read = AS_TEXT},
     {"timestamp* with time zone", {FORM_INSTANT, .scale = 6},
-     .read = "CAST(<column> AT TIME ZONE 'UTC' AS text)"},
+     .read = "CAST(<column> AT TIME ZONE 'UTC' AS text)", .write = "CAST(? AS timestamp) AT TIME ZONE 'UTC'"},
     {"time* without time zone", {FORM_TIME, .scale = 6}, .read = AS_TEXT},
     {"interval", {FORM_DURATION, .scale = 6}, .read = AS_TEXT},
     {"interval(*", {FORM_DURATION, .scale = 6}, .read = AS_TEXT},
@@ -105,6 +105,34 @@ static const char FOREIGN_KEYS[] =
     "    WHERE c.oid = confrelid) parent(schema, name) "
     "WHERE contype = 'f' AND conparentid = 0 ORDER BY k.oid, place";
 
+// The same for all copies of one database's files.
+#define ANCESTRY                                                                                   \
+    "(SELECT concat(system_identifier, ' ', oid) FROM pg_control_system(), pg_database"            \
+    " WHERE datname = current_database())"
+
+// A subscription's slot is on its publisher. PostgreSQL 12 hides pg_subscription.oid from most roles.
+static const char UPSTREAM[] =
+    "SELECT " ANCESTRY ", NULL, NULL WHERE pg_is_in_recovery() UNION ALL "
+    "SELECT subslotname::text, nspname, relname FROM pg_subscription_rel"
+    " JOIN pg_stat_subscription ON subid = srsubid AND relid IS NULL JOIN pg_subscription USING (subname)"
+    " JOIN pg_class c ON c.oid = srrelid JOIN pg_namespace s ON s.oid = relnamespace ORDER BY 1";
+
+static const char IS_UPSTREAM[] =
+    "SELECT 'the source is a standby of the target, or of a clone of it',"
+    "  ', or read from the standby''s primary' WHERE <mark> = " ANCESTRY " UNION ALL "
+    "SELECT 'the source subscribes to the target', NULL FROM pg_replication_slots"
+    " WHERE slot_name = <mark> AND database = current_database()";
+
+#define THE_TABLE "to_regclass(format('%I.%I', <database_name>, <table_name>))"
+
+static const char RELATIVES[] =
+    "WITH RECURSIVE above(oid) AS (SELECT " THE_TABLE "::oid"
+    "    UNION SELECT inhparent FROM pg_inherits JOIN above ON inhrelid = oid),"
+    "  below(oid) AS (SELECT " THE_TABLE "::oid"
+    "    UNION SELECT inhrelid FROM pg_inherits JOIN below ON inhparent = oid) "
+    "SELECT nspname, relname FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace"
+    " WHERE c.oid IN (TABLE above UNION TABLE below) AND c.oid <> " THE_TABLE;
+
 #define PINS                                                                                       \
     "SET client_encoding = UTF8; SET standard_conforming_strings = on; SET DateStyle = ISO;"       \
     "SET IntervalStyle = postgres; SET extra_float_digits = 3; SET lc_monetary = 'C';"             \
@@ -118,7 +146,7 @@ const Dialect POSTGRESQL = {
         PINS "SET default_transaction_isolation = 'repeatable read';"
              "SET default_transaction_read_only = on", NULL},
     .setup[SIDE_TARGET] = (const char *const[]){
-        PINS "SET default_transaction_isolation = 'read committed'; SET TimeZone = UTC", NULL},
+        PINS "SET default_transaction_isolation = 'read committed'", NULL},
 
     .quote = '"',
     .name_bytes = 63,
@@ -135,8 +163,12 @@ const Dialect POSTGRESQL = {
     .columns = COLUMNS,
     .foreign_keys = FOREIGN_KEYS,
     .under_view = "SELECT 1 FROM pg_depend WHERE classid = 'pg_rewrite'::regclass"
-                  " AND refobjid = to_regclass(format('%I.%I', <database_name>, <table_name>))",
-    .identity = "SELECT concat(system_identifier, current_database()) FROM pg_control_system()",
+                  " AND refobjid = " THE_TABLE,
+    // A promoted clone keeps the identifier.
+    .identity = "SELECT " ANCESTRY ", extract(epoch FROM pg_postmaster_start_time())",
+    .upstream = UPSTREAM,
+    .is_upstream = IS_UPSTREAM,
+    .relatives = RELATIVES,
     .has_database = "SELECT 1 FROM pg_namespace WHERE nspname = <database_name>",
 
     .row_at = "LIMIT 1 OFFSET <skipped>",

@@ -2,6 +2,7 @@
 #include "engine/movers/odbc/references.h"
 
 #include "engine/movers/common/sql.h"
+#include "engine/movers/odbc/mariadb_keys.h"
 #include "engine/movers/odbc/query.h"
 
 enum {
@@ -56,16 +57,12 @@ static json_t *describe(const Reference *key)
                      "parent", parent, "columns", columns->str, "orphan", orphan->str);
 }
 
-// A merge keeps every number that it matches rows by. Text may change its letter case.
 static bool may_remove_parents(const Passage *passage, const Reference *key)
 {
     bool is_own_key = true;
-    for (size_t row = key->first; row < key->end; row++) {
-        const Attribute *column = layout_find(passage->target, text_at(key, row, PARENT_COLUMN));
-        is_own_key &= column && column->capacity.form == FORM_INTEGER &&
-                      g_ptr_array_find(passage->key, column, NULL);
-    }
-    return passage->task.mode == TASK_REPLACE || (passage->task.mode == TASK_MERGE && !is_own_key);
+    for (size_t row = key->first; row < key->end; row++)
+        is_own_key &= passage_keeps_values(passage, text_at(key, row, PARENT_COLUMN));
+    return !is_own_key;
 }
 
 static void add_to_note(const Passage *passage, const char *list, json_t *element)
@@ -134,7 +131,7 @@ bool references_note(Connection *target, const Outline *outline, GError **error)
             key.end++;
         note_reference(&key, passages);
     }
-    return rows != NULL;
+    return rows && (!target->dialect->hides_keys || mariadb_keys_note(target, outline, error));
 }
 
 static const Passage *passage_at(const GPtrArray *group, guint place)
@@ -147,9 +144,7 @@ bool references_need_suspending(const GPtrArray *group)
 {
     const Passage *passage = passage_at(group, 0);
     const json_t *references = json_object_get(passage->note, "references");
-    bool is_needed =
-        group->len > 1 || (passage->task.mode == TASK_REPLACE && !passage->creates_table &&
-                           passage->target->dialect->hides_keys);
+    bool is_needed = group->len > 1;
     for (size_t i = 0; i < json_array_size(references); i++)
         is_needed |= g_strcmp0(field_text(json_array_get(references, i), "parent"),
                                passage->target->quoted) == 0;

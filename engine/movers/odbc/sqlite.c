@@ -84,6 +84,7 @@ const Dialect SQLITE = {
                  " UNION ALL SELECT 'its encoding is not UTF-8' FROM pragma_encoding WHERE encoding <> 'UTF-8'",
     .under_view = "SELECT 1 FROM sqlite_schema WHERE type = 'view' AND instr(lower(sql), lower(<table_name>))",
     .identity = "SELECT file FROM pragma_database_list WHERE name = 'main'",
+    .identity_is_path = true,
 
     .row_at = "LIMIT 1 OFFSET <skipped>",
 

@@ -176,7 +176,8 @@ const Dialect TERADATA = {
     .insert = "INSERT INTO <table> (<columns>)",
     .update = "UPDATE t FROM <table> t, <stage> s SET <set> WHERE <match>",
     .set = "<column> = s.<column>",
-    .create_table = "CREATE MULTISET TABLE <table> (<declarations>)",
+    .create_table = "CREATE MULTISET TABLE <table><map> (<declarations>)",
+    .in_map = ", MAP = <name>",
     .stage_name = "<name>",
     .create_stage = "CREATE MULTISET VOLATILE TABLE <stage> AS (SELECT <columns> FROM <table>)"
                     " WITH NO DATA PRIMARY INDEX (<key>) ON COMMIT PRESERVE ROWS",

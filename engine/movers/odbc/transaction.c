@@ -7,6 +7,7 @@
 #include "engine/movers/common/sql.h"
 #include "engine/movers/odbc/batch.h"
 #include "engine/movers/odbc/creation.h"
+#include "engine/movers/odbc/mariadb_keys.h"
 #include "engine/movers/odbc/query.h"
 #include "engine/movers/odbc/references.h"
 
@@ -130,12 +131,10 @@ static bool check_count(const Filling *filling, GError **error)
 static bool advance_counters(const Filling *filling, GError **error)
 {
     const Dialect *dialect = filling->target->dialect;
-    if (!dialect->counters || filling->passage->creates_table)
+    if (filling->passage->creates_table)
         return true;
-    g_autofree char *sql =
-        template_fill(dialect->counters, "table_name",
-                      dialect_literal(dialect, filling->passage->target->quoted), NULL);
-    g_autoptr(json_t) statements = query_rows(filling->target, sql, error);
+    g_autoptr(json_t) statements = dictionary_ask(DICTIONARY_OF(filling->target), dialect->counters,
+                                                  "", filling->passage->target->quoted, error);
     for (size_t i = 0; i < json_array_size(statements); i++) {
         if (!connection_run(filling->target, rows_text(statements, i, 0), error))
             return false;
@@ -143,11 +142,38 @@ static bool advance_counters(const Filling *filling, GError **error)
     return statements != NULL;
 }
 
+// A default of now() is meant in the server's own zone. But only in UTC is each instant one time.
+static bool choose_zone(const Filling *filling, GError **error)
+{
+    const Passage *passage = filling->passage;
+    const Layout *layout = passage->target;
+    const Dialect *dialect = layout->dialect;
+    const Attribute *instant = NULL;
+    for (guint i = 0; i < passage->lanes->len; i++) {
+        if (passage_lane(passage, i)->to->capacity.form == FORM_INSTANT)
+            instant = passage_lane(passage, i)->to;
+    }
+    if (!instant)
+        return connection_run(filling->target, dialect->in_own_zone, error);
+    g_autoptr(json_t) clocks = dictionary_ask(DICTIONARY_OF(filling->target), dialect->local_clocks,
+                                              layout->database, layout->name, error);
+    for (size_t i = 0; i < json_array_size(clocks); i++) {
+        const Attribute *clock = layout_find(layout, rows_text(clocks, i, 0) ?: "");
+        if (clock && !g_ptr_array_find(passage->filled, clock, NULL))
+            return REFUSE(error, EINVAL,
+                          "target: column %s of %s would get the time in UTC, in which %s must be "
+                          "written; make it a timestamp, or copy from a view that gives its values",
+                          clock->quoted, layout->quoted, instant->quoted);
+    }
+    return clocks && connection_run(filling->target, dialect->in_utc, error);
+}
+
 static bool fill(Transaction *transaction, guint place, Filling *filling, GError **error)
 {
     const int64_t bytes_before = progress_bytes();
     transaction->culprit = filling->passage->task.object;
-    if ((!filling->passage->creates_table && !make_room(filling, "DELETE FROM <table>", error)) ||
+    if (!choose_zone(filling, error) ||
+        (!filling->passage->creates_table && !make_room(filling, "DELETE FROM <table>", error)) ||
         !parallel_run(0, filling->reading->streams, run_stream, filling, transaction->interrupt,
                       error) ||
         !check_count(filling, error) ||
@@ -162,10 +188,10 @@ static bool fill(Transaction *transaction, guint place, Filling *filling, GError
 
 static bool lock(const Filling *filling, GError **error)
 {
-    const Dictionary dictionary = {filling->target->dialect, query_rows, filling->target};
-    g_autofree char *sql = fill_in(filling, dictionary.dialect->lock);
+    g_autofree char *sql = fill_in(filling, filling->target->dialect->lock);
     return connection_await(filling->target, sql, filling->passage->target->quoted, error) &&
-           layout_confirm(filling->passage->target, &dictionary, SIDE_TARGET, error);
+           layout_confirm(filling->passage->target, DICTIONARY_OF(filling->target), SIDE_TARGET,
+                          error);
 }
 
 // A reader of a file would keep it from being committed.
@@ -179,7 +205,8 @@ static void rest(const Source *source)
 static bool create(Transaction *transaction, Filling *filling, GError **error)
 {
     const Layout *layout = filling->passage->target;
-    filling->table = creation_begin(filling->target, layout, error);
+    filling->table =
+        creation_begin(filling->target, layout, filling->passage->task.target_map, error);
     const bool is_filled = filling->table && fill(transaction, 0, filling, error);
     rest(filling->source);
     if (is_filled && creation_commit(filling->target, layout, filling->table, error))
@@ -207,8 +234,11 @@ static bool change(Transaction *transaction, Filling *fillings, GError **error)
     const GPtrArray *group = transaction->group;
     const bool suspends_keys = references_need_suspending(group);
     bool is_fine = !suspends_keys || connection_run(target, target->dialect->suspend_keys, error);
-    for (guint i = 0; is_fine && i < group->len; i++)
-        is_fine = stage_merge(&fillings[i], error);
+    for (guint i = 0; is_fine && i < group->len; i++) {
+        transaction->culprit = fillings[i].passage->task.object;
+        is_fine = mariadb_keys_check(target, fillings[i].passage, error) &&
+                  stage_merge(&fillings[i], error);
+    }
     is_fine = is_fine && connection_begin(target, error);
     for (guint i = 0; is_fine && i < group->len; i++) {
         transaction->culprit = fillings[i].passage->task.object;
@@ -255,7 +285,8 @@ bool transaction_run(Transaction *transaction, GError **error)
 bool transaction_rehearse(Connection *target, const Passage *passage, GError **error)
 {
     Filling filling = {target, passage, .table = passage->target->quoted};
-    if (!stage_merge(&filling, error))
+    if (!mariadb_keys_check(target, passage, error) || !choose_zone(&filling, error) ||
+        !stage_merge(&filling, error))
         return false;
     const bool is_fine =
         connection_begin(target, error) &&

@@ -67,18 +67,8 @@ static void clear_key(const Table *table)
 // A job that was written for Teradata has its names in any letter case.
 static Column *find_column(const Table *table, const char *name)
 {
-    Column *found = NULL;
-    int likenesses = 0;
-    for (guint i = 0; i < table->columns->len; i++) {
-        Column *column = column_at(table, i);
-        if (g_str_equal(column->name, name))
-            return column;
-        if (g_ascii_strcasecmp(column->name, name) == 0) {
-            found = column;
-            likenesses++;
-        }
-    }
-    return likenesses == 1 ? found : NULL;
+    G_STATIC_ASSERT(offsetof(Column, name) == 0);
+    return sql_find_name(table->columns->data, table->columns->len, sizeof(Column), name);
 }
 
 static bool mark_named(const Move *move, GError **error)
@@ -104,14 +94,9 @@ static bool check_key(const Move *move, GError **error)
         const Column *column = column_at(layout, i);
         has_key |= column->is_key;
         if (column->is_key && (column->is_generated || !table_column(&move->source, column->name)))
-            return REFUSE(error, EINVAL,
-                          "the key of %s has the column \"%s\", which is not copied from the "
-                          "source; set key_columns to others",
-                          layout->quoted, column->name);
+            return REFUSE(error, EINVAL, UNCOPIED_KEY_REFUSAL, layout->quoted, column->name);
     }
-    return has_key || REFUSE(error, EINVAL,
-                             "mode merge needs a key, and %s has no primary key; set key_columns",
-                             layout->quoted);
+    return has_key || REFUSE(error, EINVAL, NO_KEY_REFUSAL, layout->quoted);
 }
 
 bool keys_choose(const Inventory *inventory, GError **error)

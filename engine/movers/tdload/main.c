@@ -72,6 +72,7 @@ int main(void)
         return EXIT_SUCCESS;
     if (!transfer.has_touched_target)
         reply("target-unchanged", NULL);
-    reply_log("%s", error->message);
+    reply_log("%s%s", transfer.may_leave_rows ? "the table keeps any rows that have arrived: " : "",
+              error->message);
     return EXIT_FAILURE;
 }

@@ -81,12 +81,13 @@ bool outcome_was_turned_away(const Outcome *outcome, int wait_status)
 
 static bool refuse_status(const Outcome *outcome, int wait_status, GError **error)
 {
+    const char *phase = outcome->phase == LOAD_ACQUIRING ? " in its acquisition phase" : "";
     if (!WIFEXITED(wait_status))
-        return REFUSE(error, EIO, "tdload was ended by signal %d", WTERMSIG(wait_status));
+        return REFUSE(error, EIO, "tdload was ended by signal %d%s", WTERMSIG(wait_status), phase);
     const char *advice = find_advice(outcome) ?: "";
     return REFUSE(error, EIO, "tdload ended with status %d%s: %s%s", WEXITSTATUS(wait_status),
-                  outcome->phase == LOAD_ACQUIRING ? " in its acquisition phase" : "",
-                  *outcome->first_error ? outcome->first_error : "see the job's log", advice);
+                  phase, *outcome->first_error ? outcome->first_error : "see the job's log",
+                  advice);
 }
 
 bool outcome_is_finished(int wait_status)

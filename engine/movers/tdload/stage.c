@@ -18,7 +18,8 @@ typedef struct {
     const char *table;       // quoted, as is the next
     const char *destination; // the real table, or a new one that is renamed once it is full
     bool is_missing;
-    GStrv key; // for merge
+    const char *definition; // of a missing table
+    GStrv key;              // for merge
 } Stage;
 
 static void name_stage(Stage *stage)
@@ -65,20 +66,21 @@ static bool add_drops(const Stage *stage, bool keeps_errors, GString *script, GE
 
 // An index of its own keeps the stage from getting the others, which Load and Update refuse. With
 // the same primary index, no row changes its AMP when it is published.
-static bool create(const Stage *stage, const DbcTable *shape, GError **error)
+static bool create(Stage *stage, const DbcTable *shape, GError **error)
 {
     g_autoptr(GString) script = g_string_new(NULL);
     g_autofree char *definition =
         stage->is_missing ? definition_read(stage->load, stage->destination, error) : NULL;
     if ((stage->is_missing && !definition) || !add_drops(stage, false, script, error))
         return false;
+    stage->definition = intern(definition);
     if (definition)
         bteq_add(script, "%s", definition);
     g_autofree char *index =
         sql_format(*shape->primary_index ? "PRIMARY INDEX (%s)" : "NO PRIMARY INDEX",
                    list(shape->primary_index, "%I", ", "));
-    bteq_add(script, "CREATE MULTISET TABLE %s AS %s WITH NO DATA %s", stage->table,
-             stage->destination, index);
+    bteq_add(script, "CREATE MULTISET TABLE %s%s AS %s WITH NO DATA %s", stage->table,
+             definition ? definition_map(stage->load) : "", stage->destination, index);
     reply_log("the stage is %s", stage->table);
     return bteq_change(&stage->load->target, SESSION_TERADATA, script, error) ||
            REFUSE_WITHIN(error,
@@ -144,6 +146,24 @@ static bool check(const Stage *stage, int64_t expected, GError **error)
     return !stage->key || check_keys(stage, answer, error);
 }
 
+// A new table would give the copied numbers again, and only its definition says where it starts.
+static bool renumber(const Stage *stage, const DbcTable *source, GError **error)
+{
+    const char *column = table_identity(source);
+    if (!stage->is_missing || !column)
+        return true;
+    g_autofree char *definition =
+        definition_renumber(stage->load, stage->definition, column, stage->table, error);
+    if (!definition)
+        return false;
+    g_autoptr(GString) script = g_string_new(NULL);
+    bteq_add(script, "DROP TABLE %s", stage->destination);
+    bteq_add(script, "%s", definition);
+    return bteq_change(&stage->load->target, SESSION_TERADATA, script, error) ||
+           REFUSE_WITHIN(error,
+                         "cannot make the column %s go on after the copied numbers: ", column);
+}
+
 // MERGE would need the primary index and the partitioning columns to be in the key; DELETE and
 // INSERT work for any table. A line that ends without a semicolon keeps them in one request.
 static bool publish(const Stage *stage, TdloadTransfer *transfer, GError **error)
@@ -195,7 +215,8 @@ bool stage_copy(TdloadTransfer *transfer, const DbcTable *source, const DbcTable
     const bool is_copied = create(&stage, shape, error) && protect_source(&stage, source, error) &&
                            transfer_run(transfer, stage.name, error) &&
                            transfer_count_source(transfer, &rows, error) &&
-                           check(&stage, rows, error) && publish(&stage, transfer, error);
+                           check(&stage, rows, error) && renumber(&stage, source, error) &&
+                           publish(&stage, transfer, error);
     if (is_copied)
         reply("rows", json_integer(rows));
     // A DROP would wait for the locks of a tdload that still runs.

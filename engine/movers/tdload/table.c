@@ -194,6 +194,16 @@ bool table_check_fit(const DbcTable *source, const DbcTable *target, GError **er
     return true;
 }
 
+const char *table_identity(const DbcTable *table)
+{
+    for (char **column = table->columns; *column; column++) {
+        g_auto(GStrv) fields = g_strsplit(*column, "|", COLUMN_FIELDS);
+        if (is_among(fields[COLUMN_IDENTITY], "|ga|gd|"))
+            return intern(fields[COLUMN_NAME]);
+    }
+    return NULL;
+}
+
 static bool has_column(const DbcTable *table, const char *name)
 {
     for (char **column = table->columns; *column; column++) {

@@ -24,5 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DbcTable, table_clear)
 bool table_check_source(const DbcTable *source, const char *charset, GError **error);
 // Teradata cuts, rounds and replaces values without an error, so this must be known beforehand.
 bool table_check_fit(const DbcTable *source, const DbcTable *target, GError **error);
+// The name of its identity column, or NULL. Interned.
+const char *table_identity(const DbcTable *table);
 // The columns by which the task merges into the table.
 GStrv table_merge_key(const DbcTable *table, const Assignment *task, GError **error);

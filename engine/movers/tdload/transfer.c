@@ -50,6 +50,8 @@ bool transfer_run(TdloadTransfer *transfer, const char *table, GError **error)
     if (!tool_run(arguments, NULL, follow, transfer, &wait_status, error))
         return false;
     // Stream has no phases that would show how far it got.
+    transfer->may_leave_rows =
+        transfer->is_direct && (!load->consumer->needs_slot || outcome_is_finished(wait_status));
     if (load->consumer->needs_slot && outcome_was_turned_away(&transfer->outcome, wait_status))
         transfer->has_touched_target = false;
     if (transfer->is_resumable && outcome_is_finished(wait_status)) {

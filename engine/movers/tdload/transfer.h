@@ -10,6 +10,7 @@ typedef struct {
     char *command;           // of tdload, once that has been started
     bool is_direct;          // tdload writes to the real table
     bool has_touched_target; // rows may have reached the real table
+    bool may_leave_rows;     // and a failure does not take them back
     bool is_resumable;       // it broke off while applying, so its files must stay
 } TdloadTransfer;
 

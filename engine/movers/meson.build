@@ -16,7 +16,7 @@ shipped = {'tdload': [tdload_sources, mover]}
 if libpq.found()
   # A library, as the ODBC mover reads and loads PostgreSQL through it too.
   postgres_sources = files(
-    'postgres/bandwidth.c', 'postgres/begin.c', 'postgres/cancel.c', 'postgres/catalog.c',
+    'postgres/answer.c', 'postgres/bandwidth.c', 'postgres/begin.c', 'postgres/cancel.c', 'postgres/catalog.c',
     'postgres/change.c', 'postgres/check.c', 'postgres/checksum.c', 'postgres/clear.c',
     'postgres/clock.c', 'postgres/columns.c', 'postgres/compose.c', 'postgres/connect.c',
     'postgres/copy.c', 'postgres/counter.c', 'postgres/definition.c', 'postgres/delta.c',
@@ -31,7 +31,7 @@ if libpq.found()
     'postgres/referrer.c', 'postgres/relay.c', 'postgres/scope.c', 'postgres/session.c',
     'postgres/snapshot.c', 'postgres/stage.c', 'postgres/streams.c', 'postgres/survey.c',
     'postgres/sync.c', 'postgres/ties.c', 'postgres/token.c', 'postgres/type.c',
-    'postgres/unchanged.c',
+    'postgres/unchanged.c', 'postgres/roll.c', 'postgres/row_list.c',
   )
   postgres_needs = [mover, libpq, dependency('threads'), dependency('zlib')]
   postgres = declare_dependency(

@@ -64,6 +64,13 @@ void *sql_find_name(const void *array, size_t count, size_t size, const char *na
     return likenesses == 1 ? found : NULL;
 }
 
+void sql_append_term(GString *condition, const char *term)
+{
+    // It may end in a comment.
+    if (term && *term)
+        sql_append(sql_separate(condition, " AND "), "(%s\n)", term);
+}
+
 // g_intern_string would do, but it leaks its table each time that grows.
 const char *intern(const char *text)
 {

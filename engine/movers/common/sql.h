@@ -13,6 +13,8 @@ char *sql_format(const char *format, ...);
 void sql_append_quoted(GString *out, const char *text, char quote);
 // Appends the separator, unless `out` is empty.
 GString *sql_separate(GString *out, const char *separator);
+// Joins it to the condition with AND, unless it is NULL or empty.
+void sql_append_term(GString *condition, const char *term);
 
 // Among `count` structures of that size, each of which starts with its name: the one with this
 // name, or else the only one whose name differs just in letter case.

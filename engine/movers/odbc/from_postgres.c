@@ -125,9 +125,10 @@ static bool read_stream(const Reading *reading, int64_t stream, Converter *conve
     if (!recipe || !pair_ensure_side(sessions, SIDE_SOURCE, reading->systems, error))
         return false;
     recipe->streams = reading->streams;
-    if (relay_ask(&(Transfer){recipe, reading->context}, stream, sessions->source, true, error) &&
+    const Transfer transfer = {recipe, .context = reading->context};
+    if (relay_ask(&transfer, stream, sessions->source, error) &&
         pass_rows(sessions->source, converter, error) &&
-        relay_confirm(recipe, sessions->source, NULL, error))
+        relay_confirm(&transfer, sessions->source, NULL, error))
         return true;
     pair_close(sessions);
     return false;

@@ -54,8 +54,9 @@ static const char UNREADABLE[] =
     ") GROUP BY n";
 
 static const char PAGES[] =
-    "SELECT n, max(pg_relation_size(oid)) / current_setting('block_size')::int "
-    "FROM tree WHERE wants_pages GROUP BY n";
+    "SELECT n, max(pg_relation_size(oid)) FILTER (WHERE wants_pages)"
+    "    / current_setting('block_size')::int, sum(pg_stat_get_tuples_deleted(oid)) "
+    "FROM tree GROUP BY n";
 
 // A domain travels as its base type, and an enum as its label. Other types may hold one server's
 // object numbers, or have no binary form.
@@ -144,6 +145,7 @@ static void read_unreadable(Table *table, const PGresult *result, int row)
 static void read_pages(Table *table, const PGresult *result, int row)
 {
     table->pages = result_number(result, row, 1);
+    table->deletions = result_number(result, row, 2);
 }
 
 static void read_column(Table *table, const PGresult *result, int row)

@@ -67,6 +67,7 @@ typedef struct {
     bool is_not_heap;    // the same: it is foreign, or has another access method
     bool lacks_identity; // the same: a publication would forbid its UPDATE and DELETE
     int64_t pages;       // of the largest partition
+    int64_t deletions;   // of rows, by the server's statistics, which are only a hint
     GArray *columns;
     GArray *relations;
     GArray *counters;

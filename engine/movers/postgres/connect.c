@@ -46,6 +46,8 @@ static const Pin PINS[] = {
     {"max_parallel_workers_per_gather", "0", 0},
     {"synchronize_seqscans", "off", 0},
     {"jit", "off", 0},
+    // Or each range of pages would be a scan of the whole table.
+    {"enable_tidscan", "on", 0},
     {"check_function_bodies", "off", 0},
     {"client_min_messages", "warning", 0},
 };

@@ -297,7 +297,7 @@ static bool perform(Action *action, const json_t *request, Response *response, G
         return false;
     // dmfs gives a task fewer sessions than it planned where max_sessions leaves no more.
     recipe->streams = MIN(recipe->streams, assignment_streams(&work.table.task));
-    work.transfer = (Transfer){recipe, json_object_get(request, "context")};
+    work.transfer = (Transfer){recipe, .context = json_object_get(request, "context")};
     if (recipe->is_deferred)
         reply("target-unchanged", NULL);
     const bool chooses =

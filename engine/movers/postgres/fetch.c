@@ -4,11 +4,13 @@
 #include "engine/movers/common/progress.h"
 #include "engine/movers/common/reply.h"
 #include "engine/movers/postgres/gather.h"
-#include "engine/movers/postgres/relay.h"
+#include "engine/movers/postgres/memory.h"
+#include "engine/movers/postgres/unchanged.h"
 
 enum {
     ERROR_SOURCE_BUSY = EAGAIN,
     LOCKS_AT_ONCE = 500,
+    TABLES_AT_ONCE = 100, // each is locked, with its indexes
 };
 
 typedef struct {
@@ -16,35 +18,95 @@ typedef struct {
     const json_t *context;
 } Fetching;
 
-static bool fetch_whole(Delivery *delivery, Arrival *arrival, GError **error)
+static bool copy_table(Delivery *delivery, guint place, GError **error)
 {
     const Fetching *fetching = delivery->fetch_data;
+    Arrival *arrival = group_arrival(&delivery->group, place);
+    const Transfer transfer = {arrival->recipe, fetching->context,
+                               .stays_open = arrival_is_gathered(arrival)};
+    if (arrival_is_gathered(arrival)) {
+        const Sides sides = {
+            {fetching->source, delivery->group.target}, transfer, .holds_target = true};
+        return gather_patch(&delivery->group, place, &sides, error);
+    }
     g_autoptr(Intake) intake = intake_new_direct(delivery, arrival);
-    const Transfer transfer = {arrival->recipe, fetching->context};
     arrival->sent = (Tally){0};
     return relay_run(&transfer, 0, fetching->source, intake, &arrival->sent, error) &&
            intake_close(intake, arrival->sent.rows, error);
 }
 
-static bool fetch(Delivery *delivery, guint place, GError **error)
+static bool fetch_table(Delivery *delivery, guint place, GError **error)
 {
-    const Fetching *fetching = delivery->fetch_data;
     Arrival *arrival = group_arrival(&delivery->group, place);
     g_autofree char *doing = g_strdup_printf("the rows of %s, table %u of %u", arrival->task.object,
                                              place + 1, delivery->group.arrivals->len);
     // The others of a group wait for this table. To say so of a lone one would hide its own work.
     reply_text("waiting", delivery->group.arrivals->len > 1 ? doing : "");
     const int64_t bytes_before = progress_bytes();
-    const bool is_fetched =
-        arrival_is_gathered(arrival)
-            ? gather_patch(delivery, place, fetching->source, fetching->context, error)
-            : fetch_whole(delivery, arrival, error);
+    const bool is_fetched = copy_table(delivery, place, error);
     arrival->bytes = progress_bytes() - bytes_before;
+    delivery->culprit = is_fetched ? NULL : arrival;
     // The target may be in the middle of a COPY, so a savepoint is of no use.
     if (!is_fetched && (*error)->code == ERROR_BUSY)
         (*error)->code = ERROR_SOURCE_BUSY;
     reply_text("waiting", "");
     return is_fetched;
+}
+
+static bool fetch_all(Delivery *delivery, GError **error)
+{
+    for (guint i = 0; i < delivery->group.arrivals->len; i++) {
+        if (group_arrival(&delivery->group, i)->recipe->is_fetched &&
+            !fetch_table(delivery, i, error))
+            return false;
+    }
+    return true;
+}
+
+// Ends the source's transaction, which has read the tables of these recipes, and forgets them.
+static bool confirm(Delivery *delivery, GPtrArray *read, GError **error)
+{
+    Session *source = ((const Fetching *)delivery->fetch_data)->source;
+    const Recipe *const *recipes = (const Recipe *const *)read->pdata;
+    if (read->len == 0 || !session_is_in_transaction(source)) {
+        g_ptr_array_set_size(read, 0);
+        return true;
+    }
+    g_autoptr(GString) script = g_string_new(NULL);
+    unchanged_append_end(script, recipes, read->len);
+    const char *changed = NULL;
+    if (session_send(source, script->str, error) &&
+        unchanged_await(source, recipes, read->len, NULL, &changed, error)) {
+        g_ptr_array_set_size(read, 0);
+        return true;
+    }
+    for (guint i = 0; i < delivery->group.arrivals->len; i++) {
+        const Arrival *arrival = group_arrival(&delivery->group, i);
+        if (read->len == 1 ? arrival->recipe == recipes[0]
+                           : g_strcmp0(recipe_sql(arrival->recipe, PART_SOURCE), changed) == 0)
+            delivery->culprit = arrival;
+    }
+    return false;
+}
+
+// To confirm a small table takes as long as to gather it, so plain ones share a transaction.
+static bool gather_all(Delivery *delivery, GError **error)
+{
+    g_autoptr(GPtrArray) read = g_ptr_array_new();
+    if (!memories_review(&delivery->group, error))
+        return false;
+    for (guint i = 0; i < delivery->group.arrivals->len; i++) {
+        const Arrival *arrival = group_arrival(&delivery->group, i);
+        const bool is_plain = arrival->recipe->is_plain;
+        if (!arrival_is_gathered(arrival))
+            continue;
+        if ((!is_plain || read->len == TABLES_AT_ONCE) && !confirm(delivery, read, error))
+            return false;
+        g_ptr_array_add(read, arrival->recipe);
+        if (!fetch_table(delivery, i, error) || (!is_plain && !confirm(delivery, read, error)))
+            return false;
+    }
+    return confirm(delivery, read, error);
 }
 
 // So that the target is not locked for rows that cannot come. To keep all these locks could take
@@ -82,7 +144,8 @@ bool fetch_and_publish(SessionPair *sessions, const json_t *request, GPtrArray *
         g_auto(Backoff) backoff = {.session = sessions->target};
         g_auto(Delivery) delivery;
         delivery_init(&delivery, &backoff, arrivals, false);
-        delivery.fetch = fetch;
+        delivery.gather = gather_all;
+        delivery.fetch = fetch_all;
         delivery.fetch_data = &(Fetching){sessions->source, json_object_get(request, "context")};
         if (delivery_begin(&delivery, &failure) && delivery_publish(&delivery, &failure))
             return true;

@@ -3,8 +3,7 @@
 // It goes into temporary tables, which end with the transaction whatever becomes of the mover.
 #pragma once
 
-#include "engine/movers/postgres/publish.h"
+#include "engine/movers/postgres/question.h"
 
 // Sets the `patch` of the table at this place. After a failure both sessions are of no more use.
-bool gather_patch(Delivery *delivery, guint place, Session *source, const json_t *context,
-                  GError **error);
+bool gather_patch(const Group *group, guint place, const Sides *sides, GError **error);

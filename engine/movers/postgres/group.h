@@ -30,6 +30,7 @@ typedef struct {
     bool is_kept; // a sync has found it equal already
 
     // Found out under its lock:
+    bool is_trusted; // the memory of a sync tells which rows are unchanged
     bool has_subscribers;
     bool is_deleted; // DELETE empties it, and not TRUNCATE
 } Arrival;

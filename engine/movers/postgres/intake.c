@@ -25,6 +25,7 @@ struct Intake {
     const Recipe *recipe;
     const Arrival *arrival;
     Delivery *delivery; // NULL for a stage
+    const char *patch;  // the table, if it is the stage of a patch
     char *statement;    // NULL until it is open
     _Atomic bool is_pressing;
     bool commits_in_steps;
@@ -62,6 +63,14 @@ Intake *intake_new_direct(Delivery *delivery, const Arrival *arrival)
 Intake *intake_new_staged(Session *target, const Recipe *recipe)
 {
     return intake_new(target, recipe, NULL);
+}
+
+Intake *intake_new_patch(Session *target, const Arrival *arrival)
+{
+    Intake *intake = intake_new(target, arrival->recipe, NULL);
+    intake->patch = arrival->patch.stage;
+    intake->is_pressing = true;
+    return intake;
 }
 
 bool intake_is_pressing(Intake *intake)
@@ -130,11 +139,20 @@ static bool unlock(Intake *intake, GError **error)
     return is_fine;
 }
 
+static bool open_patch(Intake *intake)
+{
+    intake->statement = sql_format("COPY %s FROM STDIN (%s)", intake->patch,
+                                   recipe_sql(intake->recipe, PART_COPY_OPTIONS));
+    return session_await(intake->target, NULL, &intake->failure) && begin_statement(intake, "");
+}
+
 static bool ensure_open(Intake *intake, bool is_large)
 {
     Delivery *delivery = intake->delivery;
     if (intake->failure || intake->statement)
         return !intake->failure;
+    if (intake->patch)
+        return open_patch(intake);
     if (delivery && delivery->group.is_direct &&
         !delivery_open(delivery, is_large, &intake->failure))
         return false;

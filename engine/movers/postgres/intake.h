@@ -13,6 +13,8 @@ typedef struct Intake Intake;
 Intake *intake_new_direct(Delivery *delivery, const Arrival *arrival);
 // Into the stage. It may commit some rows as it goes.
 Intake *intake_new_staged(Session *target, const Recipe *recipe);
+// Into the stage of a patch that is gathered, once the script that was last sent has ended.
+Intake *intake_new_patch(Session *target, const Arrival *arrival);
 void intake_free(Intake *intake);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Intake, intake_free)
 

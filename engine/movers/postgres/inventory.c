@@ -6,10 +6,6 @@
 #include "engine/movers/postgres/peek.h"
 #include "engine/movers/postgres/stage.h"
 
-enum {
-    FIRST_SERVER_WITH_PAGE_RANGES = 140000,
-};
-
 static Move *move_new(const json_t *object)
 {
     Move *move = g_new0(Move, 1);

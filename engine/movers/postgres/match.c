@@ -101,8 +101,9 @@ static void compose_key_number(const Move *move, const char *charset, Recipe *re
         is_number &= !is_part || (is_whole_number(from) && is_whole_number(to));
         recipe->source_keeps_key &= from->is_key == is_part && (!is_part || from->type == to->type);
     }
-    recipe->fetches_by_ctid = !(parts == 1 && is_number) && !recipe->reads_view &&
-                              !move->source.unreadable && !move->source.is_not_heap;
+    recipe->fetches_by_ctid = !(parts == 1 && is_number && recipe->source_keeps_key) &&
+                              !recipe->reads_view && !move->source.unreadable &&
+                              !move->source.is_not_heap;
     if (parts == 1 && is_number)
         g_string_append(recipe->sql[PART_KEY_NUMBER], recipe_sql(recipe, PART_KEY));
     else if (parts > 0)
@@ -154,7 +155,7 @@ static void compose_sync(const Inventory *inventory, const Move *move, const cha
     compose_key_number(move, charset, recipe);
     if (!recipe_has(recipe, PART_OWN_COLUMNS))
         append_hash(recipe->sql[PART_ROW_HASH], move, is_copied, charset);
-    sql_append(recipe->sql[PART_FROM], "%s%s", table_only(&move->source), move->source.quoted);
+    recipe->deletions = move->source.deletions;
     g_string_append(recipe->sql[PART_DOUBT], match_doubt(move) ?: "");
     g_string_append(recipe->sql[PART_TERMS], match_terms(inventory, move));
     g_autofree char *surveys = move->surveys ? json_dumps(move->surveys, JSON_COMPACT) : NULL;

@@ -323,22 +323,13 @@ static bool is_fetched(const Arrival *arrival)
     return arrival->recipe->is_fetched;
 }
 
-static bool fetch_each(Delivery *delivery, bool (*test)(const Arrival *), GError **error)
-{
-    for (guint i = 0; i < delivery->group.arrivals->len; i++) {
-        delivery->culprit = group_arrival(&delivery->group, i);
-        if (test(delivery->culprit) && !delivery->fetch(delivery, i, error))
-            return false;
-    }
-    delivery->culprit = NULL;
-    return true;
-}
-
 static bool move_in(void *data, GError **error)
 {
     Delivery *delivery = data;
-    if (!fetch_each(delivery, arrival_is_gathered, error) || !make_room(delivery, error) ||
-        !fetch_each(delivery, is_fetched, error))
+    const Group *group = &delivery->group;
+    if ((group_has(group, arrival_is_gathered) && !delivery->gather(delivery, error)) ||
+        !make_room(delivery, error) ||
+        (group_has(group, is_fetched) && !delivery->fetch(delivery, error)))
         return false;
     return insert_rows(delivery, error) ? complete_tables(delivery, error)
                                         : blame_by_mark(delivery);

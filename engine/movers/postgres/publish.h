@@ -5,8 +5,8 @@
 
 typedef struct Delivery Delivery;
 
-// Copies the rows of the table at this place from the source into the target.
-typedef bool Fetcher(Delivery *delivery, guint place, GError **error);
+// Copies rows from the source into the target. If it fails, it sets the `culprit`.
+typedef bool Fetcher(Delivery *delivery, GError **error);
 
 struct Delivery {
     Group group;
@@ -14,7 +14,8 @@ struct Delivery {
     GString *restore[LIFT_KINDS];
     bool keeps_keys;        // some foreign keys among the tables stay in force
     const Arrival *culprit; // after a failure: the table that caused it, if that is known
-    Fetcher *fetch;         // needed if a table is fetched
+    // Needed if a table is gathered, and if one is fetched.
+    Fetcher *gather, *fetch;
     void *fetch_data;
 };
 

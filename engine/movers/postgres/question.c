@@ -1,36 +1,48 @@
 // Asks the source and the target about their rows of one table, both at once.
 #include "engine/movers/postgres/question.h"
 
-GString *variant_part(Variant *variant, RecipePart part)
+#define PAGES_AT_ONCE "256"
+#define START_OF(page) "pg_catalog.concat('(', " page ", ',0)')::pg_catalog.tid"
+
+// Every range of pages would be looked for in every partition.
+bool question_can_page(const Sides *sides, Side side)
 {
-    variant->own[part] = variant->recipe.sql[part] = g_string_new(NULL);
-    return variant->own[part];
+    const Recipe *recipe = sides->transfer.recipe;
+    const bool is_source = side == SIDE_SOURCE;
+    const Session *session = is_source ? sides->sessions.source : sides->sessions.target;
+    return PQserverVersion(session->connection) >= FIRST_SERVER_WITH_PAGE_RANGES &&
+           !(is_source ? recipe->reads_partitions : recipe->is_partitioned);
 }
 
-void variant_init(Variant *variant, const Recipe *original, const char *filter)
+static char *write_query(const Recipe *recipe, const RowQuestion *question, Side side)
 {
-    *variant = (Variant){.recipe = *original};
-    variant->recipe.streams = 1;
-    if (!filter)
-        return;
-    GString *where = variant_part(variant, PART_WHERE);
-    if (recipe_has(original, PART_WHERE))
-        sql_append(where, "(%s\n) AND ", recipe_sql(original, PART_WHERE));
-    sql_append(where, "(%s)", filter);
-}
-
-void variant_clear(Variant *variant)
-{
-    for (RecipePart part = 0; part < PART_COUNT; part++) {
-        if (variant->own[part])
-            g_string_free(variant->own[part], true);
+    const bool is_source = side == SIDE_SOURCE;
+    const char *table = recipe_sql(recipe, is_source ? PART_SOURCE : PART_TARGET);
+    const bool has_partitions = is_source ? recipe->reads_partitions : recipe->is_partitioned;
+    g_autoptr(GString) condition = g_string_new(NULL);
+    sql_append_term(condition, is_source ? recipe_sql(recipe, PART_WHERE) : NULL);
+    sql_append_term(condition, question->filter);
+    GString *out = g_string_new(NULL);
+    if (question->is_paged[side]) {
+        sql_append(
+            out,
+            "SELECT dmfs_answer.* FROM pg_catalog.generate_series(0,"
+            " pg_catalog.pg_relation_size(%L) / pg_catalog.current_setting('block_size')::int,"
+            " " PAGES_AT_ONCE ") dmfs_pages(first), LATERAL (",
+            table);
+        sql_append_term(condition, "ctid >= " START_OF("dmfs_pages.first") " AND ctid < " START_OF(
+                                       "dmfs_pages.first + " PAGES_AT_ONCE));
     }
-}
-
-static void append_order(GString *out, const RowQuestion *question)
-{
+    sql_append(out, "SELECT %s FROM %s%s", question->columns[side], has_partitions ? "" : "ONLY ",
+               table);
+    if (question->percent)
+        sql_append(out, " TABLESAMPLE pg_catalog.system (%s)", question->percent);
+    if (condition->len > 0)
+        sql_append(out, " WHERE %s", condition->str);
     if (question->order)
         sql_append(out, " ORDER BY %s", question->order);
+    return g_string_free(g_string_append(out, question->is_paged[side] ? ") dmfs_answer" : ""),
+                         false);
 }
 
 static const char *copy_options(const RowQuestion *question)
@@ -40,31 +52,21 @@ static const char *copy_options(const RowQuestion *question)
 
 static bool ask_source(const Sides *sides, const RowQuestion *question, GError **error)
 {
-    g_auto(Variant) variant;
-    variant_init(&variant, sides->transfer.recipe, question->filter);
-    sql_append(variant_part(&variant, PART_SELECT), "SELECT %s FROM %s",
-               question->columns[SIDE_SOURCE], recipe_sql(&variant.recipe, PART_FROM));
-    variant_part(&variant, PART_WHOLE_TABLE);
-    append_order(variant_part(&variant, PART_ORDER), question);
-    g_string_append(variant_part(&variant, PART_COPY_OPTIONS), copy_options(question));
-    const Transfer transfer = {&variant.recipe, sides->transfer.context};
-    return relay_ask(&transfer, 0, sides->sessions.source, !sides->holds_target, error);
+    g_autofree char *query = write_query(sides->transfer.recipe, question, SIDE_SOURCE);
+    return relay_ask_query(&sides->transfer, query, copy_options(question), sides->sessions.source,
+                           !sides->holds_target, error);
 }
 
 // Times are hashed as text in some types, so both sides write them in the source's zone.
 static bool send_to_target(const Sides *sides, const RowQuestion *question, GError **error)
 {
     const Recipe *recipe = sides->transfer.recipe;
-    g_autoptr(GString) script = g_string_new(WAIT_BRIEFLY USERS_PATH);
-    sql_append(script, "SET LOCAL TimeZone = %L; COPY (SELECT %s FROM %s%s",
-               recipe_sql(recipe, PART_TIME_ZONE), question->columns[SIDE_TARGET],
-               recipe->is_partitioned ? "" : "ONLY ", recipe_sql(recipe, PART_TARGET));
-    if (question->filter)
-        sql_append(script, " WHERE %s", question->filter);
-    append_order(script, question);
-    sql_append(script, ") TO STDOUT (%s); SET LOCAL TimeZone TO DEFAULT;" EMPTY_PATH,
-               copy_options(question));
-    return session_send(sides->sessions.target, script->str, error);
+    g_autofree char *query = write_query(recipe, question, SIDE_TARGET);
+    g_autofree char *script =
+        sql_format(WAIT_BRIEFLY USERS_PATH "SET LOCAL TimeZone = %L; COPY (%s) TO STDOUT (%s);"
+                                           "SET LOCAL TimeZone TO DEFAULT;" EMPTY_PATH,
+                   recipe_sql(recipe, PART_TIME_ZONE), query, copy_options(question));
+    return session_send(sides->sessions.target, script, error);
 }
 
 bool question_ask(const Sides *sides, const RowQuestion *question, GError **error)
@@ -78,6 +80,6 @@ bool question_ask(const Sides *sides, const RowQuestion *question, GError **erro
 bool question_finish(const Sides *sides, const RowQuestion *question, GError **error)
 {
     return (!question->columns[SIDE_SOURCE] ||
-            relay_confirm(sides->transfer.recipe, sides->sessions.source, NULL, error)) &&
+            relay_confirm(&sides->transfer, sides->sessions.source, NULL, error)) &&
            (!question->columns[SIDE_TARGET] || session_await(sides->sessions.target, NULL, error));
 }

@@ -18,8 +18,8 @@ typedef struct {
 #define FIELD(name) {#name, offsetof(Recipe, name)}
 // clang-format on
 
-static const NoteField NUMBERS[] = {FIELD(streams), FIELD(pages), FIELD(row_overhead), FIELD(bytes),
-                                    FIELD(creation_order)};
+static const NoteField NUMBERS[] = {FIELD(streams), FIELD(pages),     FIELD(row_overhead),
+                                    FIELD(bytes),   FIELD(deletions), FIELD(creation_order)};
 static const NoteField FLAGS[] = {
     FIELD(is_binary),        FIELD(is_deferred),     FIELD(is_fetched),     FIELD(reads_view),
     FIELD(is_plain),         FIELD(creates_table),   FIELD(is_partitioned), FIELD(source_keeps_key),

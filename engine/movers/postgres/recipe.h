@@ -10,7 +10,6 @@ typedef enum {
     PART_SELECT,      // a query for all rows; each starts with its hash if there is a PART_HASH
     PART_WHOLE_TABLE, // what COPY can read them from without a query, which is quicker
     PART_WHERE,
-    PART_ORDER,
     PART_TIME_ZONE, // in which it writes times as text
     // Names and clauses.
     PART_TARGET,
@@ -38,7 +37,6 @@ typedef enum {
     PART_SAME,        // and all the same values
     PART_SET,         // what an UPDATE assigns
     // For sync alone.
-    PART_FROM,         // the source, as a query names it
     PART_DECLARATIONS, // of the columns that are copied
     PART_KEY_NUMBER,   // a row's key as a whole number, on both sides
     PART_ROW_HASH,     // equal only if nothing need be written; empty if no hash can tell that
@@ -65,8 +63,9 @@ typedef struct {
     bool creates_table;
     bool is_partitioned;   // on the target
     bool source_keeps_key; // unique, as the target does
-    bool fetches_by_ctid;  // as no index finds a row by its key's hash
+    bool fetches_by_ctid;  // as no index on the source finds a row by its key's number
     bool bars_patches;     // see lacks_identity
+    int64_t deletions;     // only for sync; see Table
     int64_t creation_order;
     json_t *ties; // the names of the objects that it can only be published with
 } Recipe;

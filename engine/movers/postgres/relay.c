@@ -29,6 +29,15 @@ struct Relay {
     int64_t fed_rows;
 };
 
+// Whether to wait for a lock on the source.
+typedef struct {
+    Session *source;
+    Intake *intake; // or NULL. It may come to press while the stream waits
+    bool is_patient;
+} Patience;
+
+#define COPY_OF_QUERY "COPY (%s) TO STDOUT (%s)"
+
 static bool deliver(const Relay *relay, const char *rows, size_t length, int64_t count,
                     GError **error)
 {
@@ -131,64 +140,80 @@ static bool admit_where(const Recipe *recipe, Session *source, GError **error)
 // Planning the query takes all the locks that it needs. Only that has a time limit, so that the
 // stream can tell whom it waits for, and so that a server notices if the mover is killed meanwhile.
 // It gets the user's search path, as a condition, a view and even an index may need that.
-static bool start_reading(const Transfer *transfer, int64_t stream, Session *source, GError **error)
+static bool start_reading(const Transfer *transfer, const char *query, const char *copy,
+                          Session *source, GError **error)
 {
     static const char PLANNING[] = USERS_PATH "SET LOCAL lock_timeout = 500;";
     const Recipe *recipe = transfer->recipe;
-    g_autoptr(GString) condition = g_string_new(NULL);
-    if (!snapshot_join(source, transfer->context, error))
+    if (!(transfer->stays_open && session_is_in_transaction(source)) &&
+        !snapshot_join(source, transfer->context, error))
         return false;
-    if (recipe_has(recipe, PART_WHERE)) {
-        if (!session_run(source, error, "%s", PLANNING) || !admit_where(recipe, source, error))
-            return false;
-        sql_append(condition, "(%s\n)", recipe_sql(recipe, PART_WHERE));
-    }
-    append_page_range(condition, recipe, stream);
-    g_autofree char *query =
-        sql_format("%s%s%s%s", recipe_sql(recipe, PART_SELECT), condition->len > 0 ? " WHERE " : "",
-                   condition->str, recipe_sql(recipe, PART_ORDER));
-
+    if (recipe_has(recipe, PART_WHERE) &&
+        (!session_run(source, error, "%s", PLANNING) || !admit_where(recipe, source, error)))
+        return false;
     g_autoptr(GString) script = g_string_new(NULL);
-    sql_append(script, "%s%s LIMIT 0;" WAIT_FREELY, PLANNING, query);
-    if (condition->len == 0 && recipe_has(recipe, PART_WHOLE_TABLE))
-        sql_append(script, EMPTY_PATH "COPY %s", recipe_sql(recipe, PART_WHOLE_TABLE));
-    else
-        sql_append(script, "COPY (%s)", query);
-    sql_append(script, " TO STDOUT (%s);" EMPTY_PATH, recipe_sql(recipe, PART_COPY_OPTIONS));
-    unchanged_append_query(script, recipe);
-    return session_run(source, error, "%sROLLBACK", script->str);
+    sql_append(script, "%s%s LIMIT 0;" WAIT_FREELY "%s;" EMPTY_PATH, PLANNING, query, copy);
+    if (!transfer->stays_open)
+        unchanged_append_end(script, &recipe, 1);
+    return session_run(source, error, "%s", script->str);
 }
 
-static bool await_source(const Transfer *transfer, int64_t stream, const Relay *relay,
-                         GError **error)
+static bool await_source(const Transfer *transfer, const char *query, const char *copy,
+                         const Patience *patience, GError **error)
 {
-    g_auto(Backoff) backoff = {.session = relay->source};
+    Session *source = patience->source;
+    g_auto(Backoff) backoff = {.session = source};
     for (;;) {
         g_autoptr(GError) failure = NULL;
-        if (start_reading(transfer, stream, relay->source, &failure))
+        if (start_reading(transfer, query, copy, source, &failure))
             return true;
-        if (failure->code != ERROR_BUSY || (relay->intake && intake_is_pressing(relay->intake))) {
+        if (failure->code != ERROR_BUSY || !patience->is_patient ||
+            (patience->intake && intake_is_pressing(patience->intake))) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        if (!session_run(relay->source, error, "ROLLBACK") ||
-            !backoff_pause(&backoff, recipe_sql(relay->recipe, PART_SOURCE), LOCK_TO_READ, error))
+        if (!session_run(source, error, "ROLLBACK") ||
+            !backoff_pause(&backoff, recipe_sql(transfer->recipe, PART_SOURCE), LOCK_TO_READ,
+                           error))
             return false;
     }
 }
 
-bool relay_ask(const Transfer *transfer, int64_t stream, Session *source, bool is_patient,
-               GError **error)
+static bool ask_for_rows(const Transfer *transfer, int64_t stream, const Patience *patience,
+                         GError **error)
 {
-    return is_patient
-               ? await_source(transfer, stream, &(Relay){transfer->recipe, .source = source}, error)
-               : start_reading(transfer, stream, source, error);
+    const Recipe *recipe = transfer->recipe;
+    const char *options = recipe_sql(recipe, PART_COPY_OPTIONS);
+    g_autoptr(GString) condition = g_string_new(NULL);
+    sql_append_term(condition, recipe_sql(recipe, PART_WHERE));
+    sql_append_term(condition, transfer->filter);
+    append_page_range(condition, recipe, stream);
+    g_autofree char *query = sql_format("%s%s%s", recipe_sql(recipe, PART_SELECT),
+                                        condition->len > 0 ? " WHERE " : "", condition->str);
+    g_autofree char *copy = condition->len == 0 && recipe_has(recipe, PART_WHOLE_TABLE)
+                                ? sql_format(EMPTY_PATH "COPY %s TO STDOUT (%s)",
+                                             recipe_sql(recipe, PART_WHOLE_TABLE), options)
+                                : sql_format(COPY_OF_QUERY, query, options);
+    return await_source(transfer, query, copy, patience, error);
 }
 
-bool relay_confirm(const Recipe *recipe, Session *source, int64_t *rows, GError **error)
+bool relay_ask(const Transfer *transfer, int64_t stream, Session *source, GError **error)
 {
-    g_autoptr(PGresult) suspects = session_await_query(source, rows, error);
-    return suspects && unchanged_confirm(source, recipe, suspects, error);
+    return ask_for_rows(transfer, stream, &(Patience){source, .is_patient = true}, error);
+}
+
+bool relay_ask_query(const Transfer *transfer, const char *query, const char *options,
+                     Session *source, bool is_patient, GError **error)
+{
+    g_autofree char *copy = sql_format(COPY_OF_QUERY, query, options);
+    return await_source(transfer, query, copy, &(Patience){source, .is_patient = is_patient},
+                        error);
+}
+
+bool relay_confirm(const Transfer *transfer, Session *source, int64_t *rows, GError **error)
+{
+    return transfer->stays_open ? session_await(source, rows, error)
+                                : unchanged_await(source, &transfer->recipe, 1, rows, NULL, error);
 }
 
 bool relay_feed(Relay *relay, const char *row, size_t length, GError **error)
@@ -217,12 +242,13 @@ bool relay_run(const Transfer *transfer, int64_t stream, Session *source, Intake
                    batch,  .batch_limit = recipe->is_fetched ? BATCH_BYTES : FIRST_BATCH_BYTES};
     if (feeder_installed())
         return run_feeder(feeder_installed(), stream, &relay, sent, error);
-    if (!await_source(transfer, stream, &relay, error) || !pass_rows(&relay, error))
+    if (!ask_for_rows(transfer, stream, &(Patience){source, intake, true}, error) ||
+        !pass_rows(&relay, error))
         return false;
     relay.is_drained = true;
     sent->checksum += relay.checksum;
     // The target is locked already, and can work while the source checks.
     if (recipe->is_fetched && !deliver_batch(&relay, error))
         return false;
-    return relay_confirm(recipe, source, &sent->rows, error) && deliver_batch(&relay, error);
+    return relay_confirm(transfer, source, &sent->rows, error) && deliver_batch(&relay, error);
 }

@@ -13,6 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
 enum {
     ERROR_BUSY = EBUSY, // a lock was not to be had
+    FIRST_SERVER_WITH_PAGE_RANGES = 140000,
 };
 
 // The root of a partition's tree, or else the table itself.

@@ -23,6 +23,16 @@ int64_t survey_count(const json_t *surveys, Side side, SurveyCount count)
     return json_integer_value(json_array_get(counts, MIN(count, json_array_size(counts) - 1)));
 }
 
+void surveys_scale(json_t *surveys, int64_t factor)
+{
+    FOR_EACH_SIDE (side) {
+        const json_t *counts = json_object_get(side_of(surveys, side), "counts");
+        for (size_t i = 0; i < json_array_size(counts); i++)
+            json_integer_set(json_array_get(counts, i),
+                             json_integer_value(json_array_get(counts, i)) * factor);
+    }
+}
+
 SurveySubject subject_of(const Sides *sides, Side side, const json_t *memory)
 {
     const Recipe *recipe = sides->transfer.recipe;

@@ -6,7 +6,8 @@
 // That holds only while the server lives, as one that is restored or recovers gives out the same
 // numbers again.
 //
-// A survey is a JSON object, and a memory is {"source": SURVEY, "target": SURVEY, "rows": COUNT}:
+// A survey is a JSON object, and a memory is {"source": SURVEY, "target": SURVEY, "rows": COUNT},
+// with the source's `deletions` too:
 //   life, definition   texts that must be the same for the numbers to mean anything
 //   horizon, next      the snapshot's oldest open transaction, and the first that it cannot see
 //   own                on the target: transactions at or past the horizon that were a sync's
@@ -44,6 +45,7 @@ json_t *subjects_answer(const PGresult *result, int row, guint *place);
 typedef struct {
     const json_t *memory;
     bool is_of_new_table; // so only the source is asked, and not for its rows
+    const char *percent;  // or NULL: only so many of the pages are read
     bool wants_digest;
     bool wants_checksum;
 } SurveyOptions;
@@ -52,6 +54,7 @@ typedef struct {
 char *survey_columns(const Sides *sides, const SurveyOptions *options, Side side);
 // `surveys` has a survey under the name of each side.
 int64_t survey_count(const json_t *surveys, Side side, SurveyCount count);
+void surveys_scale(json_t *surveys, int64_t factor);
 // Why the earlier survey of one side says nothing about it now, or NULL.
 const char *survey_doubt(const json_t *now, const json_t *then);
 // Why the memory says nothing about the sides that were surveyed, or NULL. Interned.

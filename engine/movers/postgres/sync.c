@@ -1,6 +1,7 @@
 // The mode sync: chooses whether a table is kept, patched or replaced.
 #include "engine/movers/postgres/sync.h"
 
+#include "engine/base/text.h"
 #include "engine/movers/common/reply.h"
 #include "engine/movers/postgres/delta.h"
 #include "engine/movers/postgres/memory.h"
@@ -12,6 +13,8 @@ enum {
     PATCH_COST = 8,
     FEW_ROWS = 1000,
     SOME_ROWS = 10000,
+    SAMPLE_ROWS = 20000,
+    SMALLEST_SAMPLE_SHARE = 10, // one row in so many, or counting them all is as good
 };
 
 typedef enum {
@@ -95,7 +98,8 @@ static json_t *take_surveys(const Sides *sides, const SurveyOptions *options, GE
     g_autofree char *of_source = survey_columns(sides, options, SIDE_SOURCE);
     g_autofree char *of_target = survey_columns(sides, options, SIDE_TARGET);
     const RowQuestion question = {{[SIDE_SOURCE] = of_source, [SIDE_TARGET] = of_target},
-                                  .filter = options->is_of_new_table ? "false" : NULL};
+                                  .filter = options->is_of_new_table ? "false" : NULL,
+                                  .percent = options->percent};
     if (!question_ask(sides, &question, error))
         return NULL;
     g_autoptr(json_t) surveys = json_object();
@@ -120,11 +124,12 @@ static bool estimate_changes(Choice *choice, int64_t *changed, GError **error)
     g_autofree char *sample = sql_format("pg_catalog.hashint8(%s) & 63 = 0",
                                          recipe_sql(choice->arrival->recipe, PART_KEY_NUMBER));
     g_auto(Delta) delta = {0};
-    if (!connect_sides(choice, error) || !delta_find(&delta, &choice->sides, NULL, sample, error))
+    if (!connect_sides(choice, error) || !delta_compare(&delta, &choice->sides, sample, error))
         return false;
-    const double share = delta.is_vague ? 1
-                                        : (double)(delta.wanted.length + delta.surplus.length) /
-                                              (double)MAX(delta.keys, 1);
+    const double share = !delta_is_whole(&delta)
+                             ? 1
+                             : (double)(delta.wanted.length + delta.surplus.length) /
+                                   (double)MAX(delta.rows[SIDE_SOURCE] + delta.surplus.length, 1);
     *changed = (int64_t)(share * (double)larger(choice, SURVEY_ROWS));
     return true;
 }
@@ -164,6 +169,37 @@ static const char *doubt_beforehand(const Arrival *arrival)
     return json_is_object(arrival->task.memory) ? NULL : "no earlier sync is remembered";
 }
 
+static bool has_lost_rows(const Arrival *arrival)
+{
+    return arrival->recipe->deletions != field_number(arrival->task.memory, "deletions");
+}
+
+// To find deleted rows, a patch goes through all the keys of both sides, and so counts the rows
+// too. If a sample shows that little has changed, they need not be counted twice.
+static bool choose_by_sample(Choice *choice, GError **error)
+{
+    const json_t *memory = choice->arrival->task.memory;
+    const int64_t rows = field_number(memory, "rows");
+    const int64_t share = rows / SAMPLE_ROWS;
+    if (choice->surveys || share < SMALLEST_SAMPLE_SHARE || !has_key(choice) ||
+        !has_lost_rows(choice->arrival) || choice->arrival->recipe->bars_patches)
+        return true;
+    g_autofree char *percent = sql_format("100.0 / %s", text_number(share).text);
+    if (!survey(choice, (SurveyOptions){.memory = memory, .percent = percent}, error))
+        return false;
+    surveys_scale(choice->surveys, share);
+    const int64_t deleted = choice->arrival->recipe->deletions - field_number(memory, "deletions");
+    const int64_t fewest =
+        MIN(count(choice, SIDE_SOURCE, SURVEY_ROWS), count(choice, SIDE_TARGET, SURVEY_ROWS));
+    // A sample tells the number of rows only to within a fifth.
+    choice->trusts = !surveys_doubt(choice->surveys, memory) && deleted > 0 &&
+                     !is_much(2 * (deleted + larger(choice, SURVEY_SUSPECTS)), rows) &&
+                     fewest > rows - rows / 4;
+    if (!choice->trusts)
+        g_clear_pointer(&choice->surveys, json_decref);
+    return true;
+}
+
 static bool choose(Choice *choice, GError **error)
 {
     const Arrival *arrival = choice->arrival;
@@ -175,6 +211,10 @@ static bool choose(Choice *choice, GError **error)
                survey(choice, (SurveyOptions){.is_of_new_table = true}, error);
     }
     const char *doubt = doubt_beforehand(arrival);
+    if (!doubt && !choose_by_sample(choice, error))
+        return false;
+    if (choice->trusts)
+        return mend(choice);
     if (!choice->surveys &&
         !survey(choice, (SurveyOptions){.memory = doubt ? NULL : memory}, error))
         return false;
@@ -212,8 +252,8 @@ json_t *sync_choose(const Arrival *arrival, SessionPair *sessions, const json_t 
         g_autoptr(GError) failure = NULL;
         Choice choice = {arrival, sessions, systems, .sides.transfer = {arrival->recipe, context}};
         if (choose(&choice, &failure))
-            return json_pack("{si so* sb}", "way", choice.way, "surveys", choice.surveys, "trusts",
-                             choice.trusts);
+            return json_pack("{si so* sb sb}", "way", choice.way, "surveys", choice.surveys,
+                             "trusts", choice.trusts, "has_lost_rows", has_lost_rows(arrival));
         json_decref(choice.surveys);
         if (failure->code != ERROR_BUSY) {
             g_propagate_error(error, g_steal_pointer(&failure));

@@ -73,30 +73,43 @@ static const char NEW_RELATIONS[] =
 static const char NEW_TABLE[] = "UNION ALL SELECT oid, 'new', true FROM read LEFT JOIN pg_class "
                                 "USING (oid) WHERE relname IS NULL";
 
-static void append_facts(GString *out, const Recipe *recipe, const char *read, const char *more)
+// They are all alike, so the first stands for them.
+static void append_facts(GString *out, const Recipe *const *recipes, guint count, const char *read,
+                         const char *more)
 {
+    const Recipe *recipe = recipes[0];
     // The catalog's statistics are often stale, and then only its indexes keep this linear.
-    sql_append(out,
-               "SET LOCAL enable_seqscan = off;"
-               "WITH RECURSIVE own AS (SELECT to_regclass(%L)::oid), read(oid) AS (%s)%s "
-               "SELECT oid, md5(concat(oid, ' ', fact)) FROM (",
-               recipe_sql(recipe, PART_SOURCE), read, recipe->is_plain ? "" : USED_TYPES);
+    g_string_append(out, "SET LOCAL enable_seqscan = off; WITH RECURSIVE own(oid) AS (VALUES ");
+    for (guint i = 0; i < count; i++)
+        sql_append(out, "%s(to_regclass(%L)::oid)", i > 0 ? "," : "",
+                   recipe_sql(recipes[i], PART_SOURCE));
+    sql_append(out, "), read(oid) AS (%s)%s SELECT oid, md5(concat(oid, ' ', fact)) FROM (", read,
+               recipe->is_plain ? "" : USED_TYPES);
     // The planner takes NOT NULL for granted when it judges a condition.
     sql_append(out, OWN_FACTS, recipe_runs_users_sql(recipe) ? "attacl" : "attnotnull");
     sql_append(out, "%s%s) facts(oid, fact, is_suspect)", recipe->is_plain ? "" : WIDER_FACTS,
                more);
 }
 
-void unchanged_append_query(GString *out, const Recipe *recipe)
+void unchanged_append_end(GString *out, const Recipe *const *recipes, guint count)
 {
-    append_facts(out, recipe, recipe->is_plain ? "TABLE own" : LOCKED,
-                 recipe->is_plain ? NEW_TABLE : NEW_RELATIONS);
-    g_string_append(out, " WHERE is_suspect;");
+    const bool is_plain = recipes[0]->is_plain;
+    append_facts(out, recipes, count, is_plain ? "TABLE own" : LOCKED,
+                 is_plain ? NEW_TABLE : NEW_RELATIONS);
+    g_string_append(out, " WHERE is_suspect; ROLLBACK");
 }
 
-static bool refuse_change(Session *source, const char *oid, GError **error)
+static bool refuse_change(Session *source, const char *oid, const char **changed, GError **error)
 {
-    g_autoptr(PGresult) name = session_query(source, error, "SELECT %L::oid::regclass", oid);
+    g_autoptr(PGresult) name = session_query(
+        source, error,
+        "SELECT oid::regclass, nspname, relname FROM (SELECT %L::oid) t(oid) LEFT JOIN ("
+        "  SELECT c.oid, nspname, relname FROM pg_class c JOIN pg_namespace s ON s.oid = "
+        "relnamespace"
+        ") named USING (oid)",
+        oid);
+    if (name && changed)
+        *changed = sql_qualify(PQgetvalue(name, 0, 1), PQgetvalue(name, 0, 2));
     return name &&
            REFUSE(error, ERROR_FINAL_FOR_TASK,
                   "source: %s was changed after this run took its snapshot: it was truncated, "
@@ -105,17 +118,18 @@ static bool refuse_change(Session *source, const char *oid, GError **error)
                   PQgetvalue(name, 0, 0));
 }
 
-bool unchanged_confirm(Session *source, const Recipe *recipe, const PGresult *suspects,
-                       GError **error)
+bool unchanged_await(Session *source, const Recipe *const *recipes, guint count, int64_t *rows,
+                     const char **changed, GError **error)
 {
+    g_autoptr(PGresult) suspects = session_await_query(source, rows, error);
     if (PQntuples(suspects) == 0)
-        return true;
+        return suspects != NULL;
     g_autoptr(GString) oids = g_string_new(NULL);
     for (int row = 0; row < PQntuples(suspects); row++)
         g_string_append(sql_separate(oids, ","), PQgetvalue(suspects, row, 0));
     g_autofree char *read = sql_format("SELECT DISTINCT unnest('{%s}'::oid[])", oids->str);
     g_autoptr(GString) query = g_string_new(NULL);
-    append_facts(query, recipe, read, "");
+    append_facts(query, recipes, count, read, "");
     g_autoptr(PGresult) present = session_query(source, error, "%s", query->str);
     if (!present)
         return false;
@@ -125,7 +139,7 @@ bool unchanged_confirm(Session *source, const Recipe *recipe, const PGresult *su
         g_hash_table_add(facts, PQgetvalue(present, row, 1));
     for (int row = 0; row < PQntuples(suspects); row++) {
         if (!g_hash_table_contains(facts, PQgetvalue(suspects, row, 1)))
-            return refuse_change(source, PQgetvalue(suspects, row, 0), error);
+            return refuse_change(source, PQgetvalue(suspects, row, 0), changed, error);
     }
     return true;
 }

@@ -192,12 +192,17 @@ and leaves the definition as it was:
   as the rows have been through the source's already. Only its owner can load a
   table that has some for INSERT or TRUNCATE.
 
-The old rows go by TRUNCATE, or by DELETE where TRUNCATE would do harm: if a logical
-subscriber would not get it or could not follow it, or if it would leave an open
-REPEATABLE READ transaction with an empty table. Such a transaction sees all the
-old rows or all the new ones. There is one exception, for a large table that is
-partitioned or staged: a transaction sees it empty if it takes its snapshot during
-the replacing transaction, or if dmfs does not own the table.
+A REPEATABLE READ transaction on the target sees all the old rows or all the new
+ones, whenever it began. So the old rows go by TRUNCATE only if the new ones can be
+written frozen. They go by DELETE if the table is staged (see STREAMS), or if it is
+partitioned in another way than the source. They also do if a logical subscriber
+would not get a TRUNCATE or could not follow it. DELETE is slower, and its space
+is free only after VACUUM.
+
+If the role may not delete a table's rows, or a publication forbids that, dmfs does
+not stage the table. Where it has no other road, the task fails and says what it
+needs. So a role that does not own tied tables needs DELETE on them, and an index on
+each foreign key of a table of more than 1 MB. Such tables must have no DELETE triggers.
 
 # MOVING ONLY WHAT HAS CHANGED
 

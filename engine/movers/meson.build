@@ -24,7 +24,7 @@ if libpq.found()
     'postgres/feature.c', 'postgres/feeder.c', 'postgres/fetch.c', 'postgres/follow.c',
     'postgres/gather.c', 'postgres/glance.c', 'postgres/group.c', 'postgres/hindrance.c',
     'postgres/inquire.c', 'postgres/intake.c', 'postgres/inventory.c', 'postgres/key.c',
-    'postgres/lift.c', 'postgres/locks.c', 'postgres/match.c', 'postgres/memory.c',
+    'postgres/leaves.c', 'postgres/lift.c', 'postgres/locks.c', 'postgres/match.c', 'postgres/memory.c',
     'postgres/moment.c', 'postgres/omission.c', 'postgres/origin.c', 'postgres/pair.c',
     'postgres/patch.c', 'postgres/peek.c', 'postgres/placement.c', 'postgres/prerequisite.c',
     'postgres/publish.c', 'postgres/question.c', 'postgres/receipt.c', 'postgres/recipe.c',

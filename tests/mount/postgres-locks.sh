@@ -195,36 +195,108 @@ test_an_autovacuum_gives_way() {
     run_job completed
 }
 
-# check_old_snapshot SQL_FOR_BOTH ROWS_THAT_IT_SEES
-check_old_snapshot() {
+make_night_before() {
     make_pair
     on_source "$1; INSERT INTO big SELECT n, repeat('x', 100) FROM generate_series(1, 20000) n"
     echo replace >mode
     copy_all
     on_source 'DELETE FROM big WHERE id > 15000'
+}
+
+# check_snapshots ROWS: a transaction sees so many in `big`, although it began only while the run was
+# writing them. An index makes the run wait there.
+check_snapshots() {
+    on_target "CREATE FUNCTION gate(int) RETURNS int IMMUTABLE LANGUAGE plpgsql
+            AS 'BEGIN IF \$1 = 1 THEN PERFORM pg_advisory_xact_lock_shared(1); END IF; RETURN 0; END';
+        CREATE INDEX ON big (gate(id))"
+    hold target 'SELECT pg_advisory_lock(1)'
     coproc reader { server_sql target "$DB"; }
     local seen
+    echo start >ctl
+    wait_for target_gives "$SESSIONS AND wait_event = 'advisory'" 1
     echo 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1;' >&"${reader[1]}"
     read -r seen <&"${reader[0]}"
-    run_job completed
+    release target
+    assert_ends completed
     echo 'SELECT count(*) FROM big; \q' >&"${reader[1]}"
     read -r seen <&"${reader[0]}"
-    assert_equal "$seen" "$2"
+    assert_equal "$seen" "$1"
     assert_same_rows
 }
 
-test_an_older_snapshot_sees_the_new_rows_of_a_table_on_its_own() {
-    check_old_snapshot 'CREATE TABLE big (id int PRIMARY KEY, body text)' 15000
+PLAIN='CREATE TABLE big (id int PRIMARY KEY, body text)'
+TIED="$PLAIN; CREATE TABLE child (id int REFERENCES big ON DELETE CASCADE)"
+PARTED="$PLAIN PARTITION BY RANGE (id);
+    CREATE TABLE low PARTITION OF big FOR VALUES FROM (0) TO (9000) PARTITION BY HASH (id);
+    CREATE TABLE even PARTITION OF low FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+    CREATE TABLE odd PARTITION OF low FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+    CREATE TABLE rest PARTITION OF big DEFAULT"
+
+# use_plain_role RIGHTS
+use_plain_role() {
+    on_target "CREATE ROLE $DB LOGIN PASSWORD '$password'; GRANT CREATE ON SCHEMA public TO $DB;
+        GRANT $1 ON ALL TABLES IN SCHEMA public TO $DB"
+    echo "$DB" >"$MNT/systems/dr/user"
 }
 
-test_an_older_snapshot_sees_the_old_rows_of_a_partitioned_table() {
-    check_old_snapshot 'CREATE TABLE big (id int PRIMARY KEY, body text) PARTITION BY HASH (id);
-        CREATE TABLE leaf PARTITION OF big FOR VALUES WITH (MODULUS 1, REMAINDER 0)' 20000
+test_an_older_snapshot_sees_the_new_rows_of_a_table_on_its_own() {
+    make_night_before "$PLAIN"
+    check_snapshots 15000
+}
+
+test_an_older_snapshot_sees_the_new_rows_of_a_table_that_is_partitioned_alike() {
+    make_night_before "$PARTED"
+    echo checksum >verify
+    echo 'id > 0' >objects/public.big/where
+    echo 3 >data_streams
+    check_snapshots 15000
+}
+
+test_an_older_snapshot_sees_the_old_rows_of_a_table_that_is_partitioned_otherwise() {
+    make_night_before "$PARTED"
+    on_source 'DELETE FROM rest WHERE id >= 12000'
+    on_target 'DELETE FROM rest WHERE id >= 12000; CREATE TABLE late PARTITION OF big FOR VALUES FROM (12000) TO (20001)'
+    on_source "INSERT INTO big VALUES (12000, 'in the default partition only here')"
+    assert_same_rows() { assert_target 'SELECT count(*), max(id) FROM big' '12000|12000'; }
+    check_snapshots 11999
+    assert_contains "$(<"$servers/target.log")" 'new row for relation "rest" violates partition constraint'
+}
+
+test_an_older_snapshot_sees_the_old_rows_of_a_staged_table() {
+    make_night_before "$PLAIN"
+    add_agents second
+    echo 2 >data_streams
+    check_snapshots 20000
 }
 
 test_an_older_snapshot_sees_the_old_rows_of_tied_tables() {
-    check_old_snapshot 'CREATE TABLE big (id int PRIMARY KEY, body text);
-        CREATE TABLE child (id int REFERENCES big ON DELETE CASCADE)' 20000
+    make_night_before "$TIED"
+    check_snapshots 20000
+}
+
+test_an_older_snapshot_sees_the_old_rows_of_tied_tables_of_another_owner() {
+    make_night_before "$TIED"
+    use_plain_role 'INSERT, TRUNCATE'
+    assert_fails '' put ctl check
+    assert_contains "$(<findings)" 'needs DELETE on'
+    run_job failed
+    assert_error public.big 'the role needs DELETE'
+    on_target "GRANT DELETE ON big, child TO $DB"
+    check_snapshots 20000
+}
+
+test_a_table_that_cannot_be_deleted_from_is_not_staged() {
+    make_night_before "$PLAIN"
+    use_plain_role 'INSERT, TRUNCATE'
+    add_agents second
+    echo 2 >data_streams
+    check_snapshots 15000
+}
+
+test_tied_tables_without_a_replica_identity_are_not_staged() {
+    make_night_before "$TIED"
+    on_target 'SET client_min_messages = error; CREATE PUBLICATION everything FOR ALL TABLES'
+    check_snapshots 15000
 }
 
 run_postgres_tests "$@"

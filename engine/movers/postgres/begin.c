@@ -10,6 +10,7 @@
 #include "engine/movers/postgres/follow.h"
 #include "engine/movers/postgres/glance.h"
 #include "engine/movers/postgres/key.h"
+#include "engine/movers/postgres/leaves.h"
 #include "engine/movers/postgres/moment.h"
 #include "engine/movers/postgres/pair.h"
 #include "engine/movers/postgres/snapshot.h"
@@ -70,8 +71,9 @@ static bool leave_notes(const Inventory *inventory, int64_t key)
     for (guint i = 0; i < inventory->moves->len; i++) {
         Move *move = inventory->moves->pdata[i];
         const bool is_merged = move->task.mode == TASK_MERGE && !move_creates_table(move);
+        const bool is_divided = move->streams > 1 && !move_must_freeze(inventory, move);
         // A second session could not see a table that the first has created or emptied.
-        if (!move->is_fetched && (move->streams > 1 || move->is_deferred || is_merged)) {
+        if (!move->is_fetched && (is_divided || move->is_deferred || is_merged)) {
             move->stage = (Name){move->target.schema, stage_name(key, i)};
             has_stages = true;
         }
@@ -114,10 +116,10 @@ bool begin_leave_notes(Inventory *inventory, SessionPair *sessions, const json_t
 {
     const int64_t key = stage_new_key();
     stages_sweep(sessions->target);
-    if (!ties_choose_fetched(inventory, error) ||
-        !stages_have_followers(sessions->target, &inventory->target_has_followers, error) ||
-        !stages_claim(sessions->target, key, error))
+    if (!stages_have_followers(sessions->target, &inventory->target_has_followers, error) ||
+        !ties_choose_fetched(inventory, error) || !stages_claim(sessions->target, key, error))
         return false;
+    leaves_describe(inventory);
     if (leave_notes(inventory, key)) {
         held.claim = g_steal_pointer(&sessions->target);
         held.key = key;

@@ -44,7 +44,8 @@ static const char TABLES[] =
     "  n IN (SELECT n FROM tree JOIN pg_class USING (oid) WHERE relkind = 'f' OR relam >= 16384),"
     "  n IN (SELECT n FROM tree JOIN pg_class USING (oid) WHERE relkind = 'r' AND relreplident <> 'f'"
     "    AND oid NOT IN (SELECT indrelid FROM pg_index WHERE indrelid = oid"
-    "                    AND CASE relreplident WHEN 'd' THEN indisprimary ELSE indisreplident END)) "
+    "                    AND CASE relreplident WHEN 'd' THEN indisprimary ELSE indisreplident END)),"
+    "  has_table_privilege(oid, 'DELETE') "
     "FROM wanted JOIN pg_class USING (oid)";
 
 static const char UNREADABLE[] =
@@ -135,6 +136,7 @@ static void read_table(Table *table, const PGresult *result, int row)
     table->is_unlogged = result_flag(result, row, 5);
     table->is_not_heap = result_flag(result, row, 6);
     table->lacks_identity = result_flag(result, row, 7);
+    table->may_delete = result_flag(result, row, 8);
 }
 
 static void read_unreadable(Table *table, const PGresult *result, int row)

@@ -74,6 +74,7 @@ typedef struct {
     // Only on the source: a list of the table and partitions that may not be read, or NULL.
     const char *unreadable;
     // Only on the target:
+    bool may_delete;
     const char *shape;      // changes when its columns or triggers do
     GString *mute, *unmute; // SQL that turns its triggers and rules off, and on again
 } Table;

@@ -2,13 +2,12 @@
 //
 // TRUNCATE is quick, but two kinds of reader suffer from it. A subscriber may not get it, or may be
 // unable to follow it. And a transaction with an older snapshot sees the table empty, unless the
-// new rows come by COPY FREEZE, which is not to be had from a stage or for a partitioned table.
+// new rows come by COPY FREEZE. Such a snapshot can be taken up to the moment of the commit, so it
+// is of no use to look for one.
 #include "engine/movers/postgres/clear.h"
 
-enum {
-    SMALL_BYTES = 512 << 10, // up to here, DELETE costs no more than new files do
-    SECOND_LOOK_MILLISECONDS = 50,
-};
+#include "engine/base/text.h"
+#include "engine/movers/postgres/leaves.h"
 
 enum {
     FACT_PLACE,
@@ -17,55 +16,48 @@ enum {
     FACT_IS_PUBLISHED,
     FACT_SENDS_DELETE,
     FACT_HIDES_TRUNCATE,
+    FACT_HIDES_DELETE,
     FACT_HAS_IDENTITY,
 };
 
 // A publication that names a partition's root does not send the TRUNCATE of that partition alone.
+// Only its owner can turn off a table's triggers. And a key that has not been lifted looks for each
+// deleted row in the other table, which takes for ever without an index.
 static const char FACTS[] =
     ", sent AS ("
     "  SELECT to_regclass(format('%I.%I', schemaname, tablename))::oid AS oid,"
-    "    bool_or(pubdelete) AS deletes, bool_or(pubdelete AND NOT pubtruncate) AS hides"
+    "    bool_or(pubdelete) AS deletes, bool_or(pubdelete AND NOT pubtruncate) AS hides,"
+    "    bool_or(pubtruncate AND NOT pubdelete) AS keeps"
     "  FROM pg_publication_tables JOIN pg_publication USING (pubname) GROUP BY 1"
     "), seen AS ("
-    "  SELECT place, deletes, hides FROM tree JOIN sent USING (oid)"
-    "  UNION ALL SELECT place, deletes, deletes FROM ("
+    "  SELECT place, deletes, hides, keeps FROM tree JOIN sent USING (oid)"
+    "  UNION ALL SELECT place, deletes, deletes, false FROM ("
     "    SELECT place, oid AS own, pg_partition_ancestors(oid)::oid AS oid FROM member"
     "  ) above JOIN sent USING (oid) WHERE oid <> own"
-    ") SELECT place, bytes, may_delete, deletes IS NOT NULL, deletes, hides, has_identity FROM ("
+    "), hooked AS ("
+    "  SELECT tgrelid FROM pg_trigger WHERE tgtype & 8 <> 0 AND tgconstrindid = 0"
+    "    AND tgenabled IN ('O', 'A')"
+    "  UNION ALL SELECT ev_class FROM pg_rewrite WHERE ev_type = '4' AND ev_enabled IN ('O', 'A')"
+    "), slow AS ("
+    "  SELECT confrelid FROM pg_constraint WHERE CASE WHEN contype = 'f'"
+    "    AND confrelid IN (SELECT oid FROM tree WHERE is_replaced)"
+    "    THEN pg_relation_size(conrelid) > 1 << 20 END AND NOT EXISTS ("
+    "    SELECT FROM pg_index WHERE indrelid = conrelid AND indkey[0] = ANY (conkey) AND "
+    "indisvalid)"
+    ") SELECT place, bytes, may_delete, deletes IS NOT NULL, deletes, hides, keeps,"
+    "  has_identity FROM ("
     "  SELECT place, max(pg_relation_size(oid)) AS bytes,"
-    "    bool_and(pg_has_role(relowner, 'USAGE') AND has_table_privilege(oid, 'DELETE')"
-    "             AND NOT row_security_active(oid)) AS may_delete,"
+    "    bool_and((has_table_privilege(oid, 'DELETE') OR oid NOT IN (SELECT oid FROM member))"
+    "      AND NOT row_security_active(oid) AND oid NOT IN (TABLE slow)"
+    "      AND (pg_has_role(relowner, 'USAGE') OR oid NOT IN (TABLE hooked))) AS may_delete,"
     "    bool_and(relkind = 'p' OR relreplident = 'f' OR EXISTS ("
     "      SELECT FROM pg_index WHERE indrelid = oid AND indimmediate"
     "      AND (indisreplident OR indisprimary AND relreplident = 'd'))) AS has_identity"
     "  FROM tree JOIN pg_class USING (oid) GROUP BY place"
     ") own LEFT JOIN ("
-    "  SELECT place, bool_or(deletes) AS deletes, bool_or(hides) AS hides FROM seen GROUP BY place"
+    "  SELECT place, bool_or(deletes) AS deletes, bool_or(hides) AS hides,"
+    "    bool_or(keeps) AS keeps FROM seen GROUP BY place"
     ") seen USING (place)";
-
-// The server does not show a session's isolation level. A lone statement has taken its locks
-// already, and most that wait for a lock take a new snapshot afterwards.
-static const char SNAPSHOTS[] =
-    "SELECT pg_stat_clear_snapshot();"
-    "SELECT array_agg(concat(pid, ' ', backend_xmin)) FROM pg_stat_activity"
-    " WHERE datname = current_database() AND backend_xmin IS NOT NULL AND usesysid IS NOT NULL"
-    " AND application_name <> current_setting('application_name')"
-    " AND (xact_start = query_start AND state = 'active') IS NOT TRUE"
-    " AND pid NOT IN (SELECT pid FROM pg_locks WHERE NOT granted AND pid IS NOT NULL)";
-
-// Whether another transaction keeps one snapshot for longer than a short statement does.
-static bool find_old_snapshot(Session *target, bool *is_found, GError **error)
-{
-    g_autoptr(PGresult) first = session_query(target, error, "%s", SNAPSHOTS);
-    if (!first || PQgetisnull(first, 0, 0))
-        return first != NULL;
-    session_pause(target, SECOND_LOOK_MILLISECONDS);
-    g_autoptr(PGresult) second =
-        session_query(target, error, "%s AND concat(pid, ' ', backend_xmin) = ANY (%L)", SNAPSHOTS,
-                      PQgetvalue(first, 0, 0));
-    *is_found = second && !PQgetisnull(second, 0, 0);
-    return second != NULL;
-}
 
 static Arrival *replaced_at(const Group *group, const PGresult *facts, int row)
 {
@@ -76,9 +68,15 @@ static Arrival *replaced_at(const Group *group, const PGresult *facts, int row)
 static bool can_delete(const PGresult *facts, int row)
 {
     return result_flag(facts, row, FACT_MAY_DELETE) &&
-           (!result_flag(facts, row, FACT_IS_PUBLISHED) ||
-            (result_flag(facts, row, FACT_SENDS_DELETE) &&
-             result_flag(facts, row, FACT_HAS_IDENTITY)));
+           !result_flag(facts, row, FACT_HIDES_DELETE) &&
+           (!result_flag(facts, row, FACT_SENDS_DELETE) ||
+            result_flag(facts, row, FACT_HAS_IDENTITY));
+}
+
+static bool would_seem_empty(const Group *group, const PGresult *facts, int row)
+{
+    return !group_can_freeze(group, replaced_at(group, facts, row)) &&
+           result_number(facts, row, FACT_BYTES) > 0;
 }
 
 static bool refuse_hidden_truncate(const Arrival *arrival, GError **error)
@@ -90,12 +88,29 @@ static bool refuse_hidden_truncate(const Arrival *arrival, GError **error)
         recipe_sql(arrival->recipe, PART_TARGET));
 }
 
+// Some table of these cannot be deleted from.
+static bool refuse_truncate(const Group *group, const PGresult *facts, int row, GError **error)
+{
+    for (int other = 0; other < PQntuples(facts) && can_delete(facts, row); other++)
+        row = replaced_at(group, facts, other) ? other : row;
+    return REFUSE(
+        error, ERROR_FINAL_FOR_TASK,
+        "target: the old rows of %s must go by DELETE, as after TRUNCATE a REPEATABLE READ "
+        "transaction would see an empty table; %s",
+        recipe_sql(replaced_at(group, facts, row)->recipe, PART_TARGET),
+        result_flag(facts, row, FACT_MAY_DELETE)
+            ? "it needs a REPLICA IDENTITY, and publications that send DELETE"
+            : "the role needs DELETE on it, and must own it if it has DELETE triggers or a "
+              "large table refers to it without an index");
+}
+
 bool clear_choose(const Group *group, bool keeps_keys, bool has_outsiders, GError **error)
 {
-    g_autoptr(PGresult) facts = group_query(group, FACTS, error);
+    g_autoptr(PGresult) facts = leaves_pair(group, error) ? group_query(group, FACTS, error) : NULL;
     bool has_subscribers = false;
     bool deletes_all = false;
     bool cannot_freeze = false;
+    bool can_delete_all = true;
     bool are_all_tiny = !group->is_direct;
     for (int row = 0; row < PQntuples(facts); row++) {
         Arrival *arrival = group_arrival(group, result_number(facts, row, FACT_PLACE));
@@ -108,22 +123,26 @@ bool clear_choose(const Group *group, bool keeps_keys, bool has_outsiders, GErro
         has_subscribers |= arrival->has_subscribers;
         // A subscriber has the outsider's key too, and nobody lifts it there.
         deletes_all |= hides_truncate || (arrival->has_subscribers && has_outsiders);
-        cannot_freeze |= !group_can_freeze(group, arrival);
+        cannot_freeze |= would_seem_empty(group, facts, row);
+        can_delete_all &= can_delete(facts, row);
         are_all_tiny &= !arrival->is_large;
     }
-    if (!facts ||
-        (cannot_freeze && !deletes_all && !find_old_snapshot(group->target, &deletes_all, error)))
-        return false;
-    // A subscriber cannot truncate a table without those that refer to it, so they all go one way.
-    const bool deletes_small = (cannot_freeze || are_all_tiny) && !has_subscribers;
+    // A table cannot be truncated without those that refer to it, here or on a subscriber.
+    const bool go_one_way = keeps_keys || has_subscribers;
+    deletes_all |= go_one_way && cannot_freeze && can_delete_all;
     for (int row = 0; row < PQntuples(facts); row++) {
         Arrival *arrival = replaced_at(group, facts, row);
-        const bool is_small = result_number(facts, row, FACT_BYTES) <= SMALL_BYTES;
-        if (arrival)
-            arrival->is_deleted = !keeps_keys && can_delete(facts, row) &&
-                                  (deletes_all || (deletes_small && is_small));
+        if (!arrival)
+            continue;
+        const bool needs_delete = would_seem_empty(group, facts, row);
+        const bool is_quicker =
+            are_all_tiny && result_number(facts, row, FACT_BYTES) <= DELETED_BYTES;
+        arrival->is_deleted = can_delete(facts, row) && (!keeps_keys || can_delete_all) &&
+                              (deletes_all || (!go_one_way && (is_quicker || needs_delete)));
+        if (needs_delete && !arrival->is_deleted)
+            return refuse_truncate(group, facts, row, error);
     }
-    return true;
+    return facts != NULL;
 }
 
 // Only a superuser may turn off a key's triggers, and only an exclusive lock a rule or a check.
@@ -149,14 +168,18 @@ bool clear_can_admit_readers(const Group *group, bool *can_admit, GError **error
     return bars && session_run(group->target, error, "ROLLBACK TO look; RELEASE look");
 }
 
-void clear_append(const Group *group, GString *script)
+// Keys that stay are checked at the end of a statement, so then there is one for all the tables.
+void clear_append(const Group *group, bool keeps_keys, GString *script)
 {
     g_autoptr(GString) truncated = g_string_new(NULL);
     g_autoptr(GString) deletes = g_string_new(NULL);
     for (guint i = 0; i < group->arrivals->len; i++) {
         const Arrival *arrival = group_arrival(group, i);
         const char *table = recipe_sql(arrival->recipe, PART_TARGET);
-        if (arrival->is_deleted) {
+        if (arrival->is_deleted && keeps_keys) {
+            sql_append(sql_separate(deletes, ","), "delete_%s AS (DELETE FROM %s%s)",
+                       text_number(i).text, arrival_only(arrival), table);
+        } else if (arrival->is_deleted) {
             group_append_mark(group, i, deletes);
             sql_append(deletes, "DELETE FROM %s%s;", arrival_only(arrival), table);
         } else if (arrival->task.mode == TASK_REPLACE && !arrival->recipe->creates_table) {
@@ -167,5 +190,5 @@ void clear_append(const Group *group, GString *script)
         group_append_mark(group, -1, script);
         sql_append(script, "TRUNCATE %s;", truncated->str);
     }
-    g_string_append(script, deletes->str);
+    sql_append(script, keeps_keys && deletes->len > 0 ? "WITH %s SELECT;" : "%s", deletes->str);
 }

@@ -97,9 +97,14 @@ static void compose_copy(const Composer *composer)
     const Move *move = composer->move;
     Recipe *recipe = composer->recipe;
     g_autoptr(GString) values = g_string_new(NULL);
+    recipe->names_leaves = move->leaves != NULL;
+    if (move->leaves) {
+        g_string_append(recipe->sql[PART_LEAVES], move->leaves);
+        g_string_append(values, "tableoid::pg_catalog.int8");
+    }
     if (move->task.wants_checksum) {
         checksum_append_hash(recipe->sql[PART_HASH], composer->fields->str);
-        g_string_append(values, recipe_sql(recipe, PART_HASH));
+        g_string_append(sql_separate(values, ","), recipe_sql(recipe, PART_HASH));
     }
     const Session *source = composer->inventory->source;
     g_string_append(recipe->sql[PART_TIME_ZONE],
@@ -211,7 +216,6 @@ Recipe *compose_recipe(const Inventory *inventory, const Move *move, GError **er
 {
     const bool is_missing = move->target.kind == RELATION_MISSING;
     g_autoptr(Recipe) recipe = recipe_new();
-    g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) declarations = g_string_new(NULL);
     g_autoptr(GString) values = g_string_new(NULL);
     g_autoptr(GString) fields = g_string_new(NULL);
@@ -220,7 +224,7 @@ Recipe *compose_recipe(const Inventory *inventory, const Move *move, GError **er
         .move = move,
         .layout = is_missing ? &move->source : &move->target,
         .recipe = recipe,
-        .names = names,
+        .names = recipe->sql[PART_COLUMNS],
         .declarations = declarations,
         .values = values,
         .fields = fields,

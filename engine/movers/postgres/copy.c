@@ -197,7 +197,7 @@ static bool choose_road(const Work *work, bool *is_staged, GError **error)
         kept.target, error, "SELECT has_schema_privilege(%L, 'CREATE')", task->target_database);
     if (!may_stage || !bandwidth_probe(kept, &links, error))
         return false;
-    *is_staged = links.is_low[SIDE_TARGET] && result_flag(may_stage, 0, 0);
+    *is_staged = links.is_low[SIDE_TARGET] && result_flag(may_stage, 0, 0) && work->ledger;
     if (!*is_staged && !links.is_low[SIDE_SOURCE] && !recipe_has(recipe, PART_WHERE))
         recipe->streams = 1;
     return true;

@@ -14,9 +14,15 @@ const json_t *arrival_survey(const Arrival *arrival, Side side)
     return json_object_get(json_object_get(arrival->plan, "surveys"), side_name(side));
 }
 
+const json_t *group_leaves(const Group *group, const Arrival *arrival)
+{
+    return json_object_get(group->leaves, recipe_sql(arrival->recipe, PART_TARGET));
+}
+
 bool group_can_freeze(const Group *group, const Arrival *arrival)
 {
-    return (group->is_direct || arrival->recipe->is_fetched) && !arrival->recipe->is_partitioned;
+    return (group->is_direct || arrival->recipe->is_fetched) &&
+           (!arrival->recipe->is_partitioned || group_leaves(group, arrival));
 }
 
 const char *arrival_only(const Arrival *arrival)

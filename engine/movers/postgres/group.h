@@ -38,12 +38,15 @@ typedef struct {
 enum {
     LARGE_ROWS = 4000,
     LARGE_BYTES = 128 << 10,
+    DELETED_BYTES = 512 << 10, // up to here, DELETE costs no more than new files do
 };
 
 typedef struct {
     Session *target;
     GPtrArray *arrivals;
     LockSet *locks;
+    // For each table that has such: the name of its leaf, by the number of each of the source's.
+    json_t *leaves;
     bool is_direct;      // one table, whose rows are on their way already
     bool admits_readers; // it takes no lock that they would wait for; see clear_can_admit_readers
     bool is_forced;      // see patch.h
@@ -69,6 +72,8 @@ static inline bool arrival_is_gathered(const Arrival *arrival)
 int64_t arrival_written(const Arrival *arrival);
 // From the plan of a sync.
 const json_t *arrival_survey(const Arrival *arrival, Side side);
+// NULL unless its rows go straight into its leaves.
+const json_t *group_leaves(const Group *group, const Arrival *arrival);
 // Whether its rows come by COPY, into a table that may then take them frozen.
 bool group_can_freeze(const Group *group, const Arrival *arrival);
 // "ONLY ", unless the table's rows are all in its partitions.

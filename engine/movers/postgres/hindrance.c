@@ -95,9 +95,9 @@ static void look_at_table(const Search *search)
                    g_array_index(move->source.columns, Column, i).name);
     const bool is_updated = move->task.mode == TASK_MERGE || move->task.is_sync;
     const bool is_read = move->task.mode == TASK_LOAD || is_updated || counters->len > 0;
-    g_autofree char *privileges =
-        g_strconcat(is_replaced ? ",TRUNCATE" : "", is_read ? ",SELECT" : "",
-                    is_updated ? ",UPDATE" : "", move->task.is_sync ? ",DELETE" : "", NULL);
+    g_autofree char *privileges = g_strconcat(
+        is_replaced ? ",TRUNCATE" : "", is_read ? ",SELECT" : "", is_updated ? ",UPDATE" : "",
+        move->task.is_sync || (is_replaced && move->is_deferred) ? ",DELETE" : "", NULL);
     const char *reason = move->is_altered        ? ", to follow the source's definition"
                          : target->mute->len > 0 ? ", to turn its triggers off"
                                                  : "";

@@ -24,9 +24,11 @@ struct Intake {
     Session *target;
     const Recipe *recipe;
     const Arrival *arrival;
-    Delivery *delivery; // NULL for a stage
-    const char *patch;  // the table, if it is the stage of a patch
-    char *statement;    // NULL until it is open
+    Delivery *delivery;   // NULL for a stage
+    const char *patch;    // the table, if it is the stage of a patch
+    char *statement;      // NULL until it is open
+    const json_t *leaves; // NULL unless the rows go straight into those
+    int64_t leaf;
     _Atomic bool is_pressing;
     bool commits_in_steps;
 
@@ -108,11 +110,21 @@ static bool begin_statement(Intake *intake, const char *preamble)
     return !intake->recipe->is_binary || send_bytes(intake, BINARY_HEADER, sizeof BINARY_HEADER);
 }
 
+// Always false. The delivery starts over, and has the target find each row's partition.
+static bool give_up_leaves(Intake *intake)
+{
+    g_string_truncate(intake->arrival->recipe->sql[PART_LEAVES], 0);
+    g_clear_error(&intake->failure);
+    return REFUSE(&intake->failure, ERROR_BUSY, "the two sides divide the rows differently");
+}
+
 static bool end_statement(Intake *intake)
 {
     if (PQputCopyEnd(intake->target->connection, NULL) != 1)
         return session_refuse(intake->target, &intake->failure);
-    return session_await(intake->target, &intake->rows, &intake->failure);
+    return session_await(intake->target, &intake->rows, &intake->failure) ||
+           (intake->leaves && session_failed_with(intake->target, SQLSTATE_CHECK_VIOLATION) &&
+            give_up_leaves(intake));
 }
 
 static bool is_statement_full(const Intake *intake)
@@ -146,30 +158,59 @@ static bool open_patch(Intake *intake)
     return session_await(intake->target, NULL, &intake->failure) && begin_statement(intake, "");
 }
 
-static bool ensure_open(Intake *intake, bool is_large)
+static bool open_leaf(Intake *intake, int64_t leaf)
+{
+    const char *table = field_text(intake->leaves, text_number(leaf).text);
+    if (!table)
+        return give_up_leaves(intake);
+    intake->leaf = leaf;
+    g_free(intake->statement);
+    intake->statement = sql_format("COPY %s (%s) FROM STDIN (%s, FREEZE)", table,
+                                   recipe_sql(intake->recipe, PART_COLUMNS),
+                                   recipe_sql(intake->recipe, PART_COPY_OPTIONS));
+    return begin_statement(intake, "");
+}
+
+static bool open_table(Intake *intake, bool is_large, int64_t leaf)
 {
     Delivery *delivery = intake->delivery;
-    if (intake->failure || intake->statement)
-        return !intake->failure;
-    if (intake->patch)
-        return open_patch(intake);
     if (delivery && delivery->group.is_direct &&
         !delivery_open(delivery, is_large, &intake->failure))
         return false;
     intake->is_pressing = delivery && delivery_may_give_up(delivery);
     // Frozen rows show in older snapshots too, and are not written again by the first reader.
+    const bool freezes = delivery && delivery_may_freeze(delivery, intake->arrival);
+    if (freezes && leaf != 0) {
+        intake->leaves = group_leaves(&delivery->group, intake->arrival);
+        return open_leaf(intake, leaf);
+    }
     intake->statement =
         sql_format("COPY %s FROM STDIN (%s%s)",
                    recipe_sql(intake->recipe, delivery ? PART_INTO_TARGET : PART_INTO_STAGE),
                    recipe_sql(intake->recipe, PART_COPY_OPTIONS),
-                   delivery && delivery_may_freeze(delivery, intake->arrival) ? ", FREEZE" : "");
+                   freezes && !intake->recipe->is_partitioned ? ", FREEZE" : "");
     return begin_statement(intake, delivery ? "" : "BEGIN;" USERS_PATH);
 }
 
-bool intake_put(Intake *intake, const char *rows, size_t length, bool is_large, GError **error)
+static bool ensure_open(Intake *intake, bool is_large, int64_t leaf)
+{
+    if (intake->failure || intake->statement)
+        return !intake->failure;
+    return intake->patch ? open_patch(intake) : open_table(intake, is_large, leaf);
+}
+
+static bool ensure_room(Intake *intake, int64_t leaf)
+{
+    if (intake->leaves && leaf != intake->leaf)
+        return end_statement(intake) && open_leaf(intake, leaf);
+    return !is_statement_full(intake) || renew_statement(intake);
+}
+
+bool intake_put(Intake *intake, const char *rows, size_t length, bool is_large, int64_t leaf,
+                GError **error)
 {
     g_mutex_lock(&intake->lock);
-    if (ensure_open(intake, is_large) && (!is_statement_full(intake) || renew_statement(intake)))
+    if (ensure_open(intake, is_large, leaf) && ensure_room(intake, leaf))
         send_bytes(intake, rows, length);
     return unlock(intake, error);
 }
@@ -177,7 +218,7 @@ bool intake_put(Intake *intake, const char *rows, size_t length, bool is_large, 
 bool intake_close(Intake *intake, int64_t rows, GError **error)
 {
     g_mutex_lock(&intake->lock);
-    if (ensure_open(intake, false) && end_statement(intake) && intake->rows != rows)
+    if (ensure_open(intake, false, 0) && end_statement(intake) && intake->rows != rows)
         error_set(&intake->failure, EIO, "the source gave %s rows, but the target took %s",
                   text_number(rows).text, text_number(intake->rows).text);
     return unlock(intake, error);

@@ -24,6 +24,8 @@ bool intake_is_pressing(Intake *intake);
 // After a failure of one of these, all fail with the same error, and the session is of no more use.
 //
 // Takes whole rows, without the binary format's header or trailer. `is_large` is as in an Arrival.
-bool intake_put(Intake *intake, const char *rows, size_t length, bool is_large, GError **error);
+// `leaf` is the source's that they all come from, if the recipe names leaves.
+bool intake_put(Intake *intake, const char *rows, size_t length, bool is_large, int64_t leaf,
+                GError **error);
 // Fails unless the target took so many rows. It leaves a transaction open.
 bool intake_close(Intake *intake, int64_t rows, GError **error);

@@ -43,6 +43,13 @@ bool move_is_sound(const Move *move)
     return !move->error;
 }
 
+bool move_must_freeze(const Inventory *inventory, const Move *move)
+{
+    const Table *target = &move->target;
+    return !move->error && move->task.mode == TASK_REPLACE && target->kind != RELATION_MISSING &&
+           (!target->may_delete || (inventory->target_has_followers && target->lacks_identity));
+}
+
 bool move_creates_table(const Move *move)
 {
     return !move->error && move->target.kind == RELATION_MISSING;

@@ -22,6 +22,7 @@ typedef struct {
     json_t *feeding;         // what that needs to know; it goes into the note, under this name
     const char *primary_key; // its columns, for a missing table; or NULL
 
+    const char *leaves; // or NULL; see PART_LEAVES
     bool may_be_view;
     json_t *surveys; // or NULL; see glance.h
     // Only in a trial:
@@ -72,6 +73,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inventory, inventory_clear)
 typedef bool MoveTest(const Move *move);
 MoveTest move_is_sound;
 MoveTest move_creates_table;
+// Its old rows cannot be deleted, so its new ones must come by a road that freezes them; see
+// clear.c.
+bool move_must_freeze(const Inventory *inventory, const Move *move);
 // The target, or the source if the target is to be created like it.
 const Table *move_layout(const Move *move);
 void move_remark(Move *move, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -98,11 +98,12 @@ static const char HOOKS[] =
     "  format('ALTER TABLE ONLY %s ENABLE %s %s %I;', tree.oid::regclass,"
     "         CASE state WHEN 'A' THEN 'ALWAYS' END, kind, name) "
     "FROM tree JOIN ("
-    "  SELECT tgrelid, 'TRIGGER', tgname, tgenabled FROM pg_trigger"
+    "  SELECT tgrelid, 'TRIGGER', tgname, tgenabled, tgtype & 8 <> 0 FROM pg_trigger"
     "  WHERE tgtype & 24 <> 0 AND tgconstrindid = 0"
-    "  UNION ALL SELECT ev_class, 'RULE', rulename, ev_enabled FROM pg_rewrite WHERE ev_type IN ('2', '4')"
-    ") hook(oid, kind, name, state) USING (oid) "
-    "WHERE (is_deleted OR is_patched) AND state IN ('O', 'A')";
+    "  UNION ALL SELECT ev_class, 'RULE', rulename, ev_enabled, ev_type = '4' FROM pg_rewrite"
+    "  WHERE ev_type IN ('2', '4')"
+    ") hook(oid, kind, name, state, is_on_delete) USING (oid) "
+    "WHERE (is_deleted AND is_on_delete OR is_patched) AND state IN ('O', 'A')";
 
 // An index goes with those of its partitions. It stays if it could not be made again exactly as it
 // is, if something depends on it, or if subscribers find rows by it.

@@ -40,7 +40,6 @@ static void append_each(GString *out, const Move *move, ColumnTest *test, const 
 
 static void compose_patch(const Move *move, Recipe *recipe)
 {
-    append_each(recipe->sql[PART_COLUMNS], move, is_copied, "%I", ",");
     append_each(recipe->sql[PART_OWN_COLUMNS], move, is_own, "%I", ",");
     append_each(recipe->sql[PART_MATCH], move, is_key, "t.%I = s.%I", " AND ");
     if (!recipe_has(recipe, PART_KEY))

@@ -53,7 +53,8 @@ static void list_locks(Group *group)
 void delivery_init(Delivery *delivery, Backoff *backoff, GPtrArray *arrivals, bool is_direct)
 {
     *delivery =
-        (Delivery){{backoff->session, arrivals, .is_direct = is_direct}, .backoff = backoff};
+        (Delivery){{backoff->session, arrivals, .leaves = json_object(), .is_direct = is_direct},
+                   .backoff = backoff};
     for (LiftKind kind = 0; kind < LIFT_KINDS; kind++)
         delivery->restore[kind] = g_string_new(NULL);
     g_ptr_array_sort(arrivals, compare_creation);
@@ -70,6 +71,7 @@ void delivery_init(Delivery *delivery, Backoff *backoff, GPtrArray *arrivals, bo
 void delivery_clear(Delivery *delivery)
 {
     locks_free(delivery->group.locks);
+    json_decref(delivery->group.leaves);
     for (LiftKind kind = 0; kind < LIFT_KINDS; kind++)
         g_string_free(delivery->restore[kind], true);
 }
@@ -211,7 +213,7 @@ static bool make_room(void *data, GError **error)
     g_autoptr(GString) script = g_string_new(NULL);
     group_append_part(group, PART_BEFORE_ROWS, script);
     g_string_append(script, USERS_PATH);
-    clear_append(group, script);
+    clear_append(group, delivery->keeps_keys, script);
     g_string_append(script, WAIT_FREELY);
     return run(group, script, error) || blame_by_mark(delivery);
 }

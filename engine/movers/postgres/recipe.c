@@ -23,7 +23,7 @@ static const NoteField NUMBERS[] = {FIELD(streams), FIELD(pages),     FIELD(row_
 static const NoteField FLAGS[] = {
     FIELD(is_binary),        FIELD(is_deferred),     FIELD(is_fetched),     FIELD(reads_view),
     FIELD(is_plain),         FIELD(creates_table),   FIELD(is_partitioned), FIELD(source_keeps_key),
-    FIELD(reads_partitions), FIELD(fetches_by_ctid), FIELD(bars_patches)};
+    FIELD(reads_partitions), FIELD(fetches_by_ctid), FIELD(bars_patches),   FIELD(names_leaves)};
 
 Recipe *recipe_new(void)
 {

@@ -7,7 +7,7 @@
 typedef enum {
     // On the source.
     PART_SOURCE,
-    PART_SELECT,      // a query for all rows; each starts with its hash if there is a PART_HASH
+    PART_SELECT,      // a query for all rows; each may start with its leaf, and then its PART_HASH
     PART_WHOLE_TABLE, // what COPY can read them from without a query, which is quicker
     PART_WHERE,
     PART_TIME_ZONE, // in which it writes times as text
@@ -17,6 +17,8 @@ typedef enum {
     PART_INTO_TARGET, // the table and the columns that COPY fills
     PART_INTO_STAGE,
     PART_COPY_OPTIONS, // for both sides
+    PART_COLUMNS,      // that are copied
+    PART_LEAVES,       // rows of VALUES: the number of each leaf of the source, and its bounds
     PART_HASH,         // of a row, on both sides
     // Scripts for the staging table.
     PART_CREATE_STAGE,
@@ -31,7 +33,6 @@ typedef enum {
     PART_COUNTERS,
     // For merge and sync, where `t` is a row of the target and `s` a staged one.
     PART_KEY,         // its columns; empty if a table that is synced has none
-    PART_COLUMNS,     // that are copied
     PART_OWN_COLUMNS, // that only the target has
     PART_MATCH,       // they have one key; false if there is none
     PART_SAME,        // and all the same values
@@ -59,7 +60,8 @@ typedef struct {
     int64_t bytes;   // roughly, if it is fetched
     bool reads_view;
     bool reads_partitions;
-    bool is_plain; // all rows of one table, with only the server's own types
+    bool names_leaves; // see leaves.h
+    bool is_plain;     // all rows of one table, with only the server's own types
     bool creates_table;
     bool is_partitioned;   // on the target
     bool source_keeps_key; // unique, as the target does

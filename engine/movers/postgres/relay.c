@@ -11,7 +11,7 @@ enum {
     BATCH_BYTES = 64 << 10,
     // A table that fits in its first batch has been read and checked before the target is locked.
     FIRST_BATCH_BYTES = 512 << 10,
-    BINARY_HASH_BYTES = 4 + 8, // its length and itself
+    BINARY_NUMBER_BYTES = 4 + 8, // its length and itself
 };
 
 static const char BINARY_TRAILER[2] = "\377\377";
@@ -23,6 +23,7 @@ struct Relay {
     bool expects_header;
     GString *batch;
     int64_t batch_rows;
+    int64_t leaf; // of the batch
     size_t batch_limit;
     bool is_drained;
     uint64_t checksum;
@@ -43,7 +44,7 @@ static bool deliver(const Relay *relay, const char *rows, size_t length, int64_t
 {
     progress_add((int64_t)length + count * relay->recipe->row_overhead);
     const bool is_large = !relay->is_drained || count * relay->recipe->streams >= LARGE_ROWS;
-    return length == 0 || intake_put(relay->intake, rows, length, is_large, error);
+    return length == 0 || intake_put(relay->intake, rows, length, is_large, relay->leaf, error);
 }
 
 static bool deliver_batch(Relay *relay, GError **error)
@@ -68,21 +69,20 @@ static bool pass_row(Relay *relay, const char *row, size_t length, GError **erro
     return true;
 }
 
-// Takes the first field off the row, and adds it to the checksum. Returns where the rest starts.
-static char *take_hash(Relay *relay, char *row)
+// Takes the first field off the row. Returns where the rest starts.
+static char *take_number(const Relay *relay, char *row, uint64_t *number)
 {
     if (!relay->recipe->is_binary) {
         char *end = NULL;
-        relay->checksum += (uint64_t)g_ascii_strtoll(row, &end, 10);
+        *number = (uint64_t)g_ascii_strtoll(row, &end, 10);
         return end + (*end == '\t');
     }
     uint16_t fields = 0;
-    uint64_t hash = 0;
     memcpy(&fields, row, sizeof fields);
-    memcpy(&hash, row + sizeof fields + BINARY_HASH_BYTES - sizeof hash, sizeof hash);
-    relay->checksum += GUINT64_FROM_BE(hash);
+    memcpy(number, row + sizeof fields + BINARY_NUMBER_BYTES - sizeof *number, sizeof *number);
+    *number = GUINT64_FROM_BE(*number);
     fields = GUINT16_TO_BE((uint16_t)(GUINT16_FROM_BE(fields) - 1));
-    return memcpy(row + BINARY_HASH_BYTES, &fields, sizeof fields);
+    return memcpy(row + BINARY_NUMBER_BYTES, &fields, sizeof fields);
 }
 
 // In the binary format the first message starts with the header, and the last is the trailer.
@@ -100,7 +100,13 @@ static bool pass_message(Relay *relay, char *message, size_t length, GError **er
                             memcmp(message, BINARY_TRAILER, length) == 0;
     if (is_trailer)
         return true;
-    const char *row = recipe_has(relay->recipe, PART_HASH) ? take_hash(relay, message) : message;
+    uint64_t leaf = 0, hash = 0;
+    char *row = relay->recipe->names_leaves ? take_number(relay, message, &leaf) : message;
+    row = recipe_has(relay->recipe, PART_HASH) ? take_number(relay, row, &hash) : row;
+    relay->checksum += hash;
+    if ((int64_t)leaf != relay->leaf && relay->batch_rows > 0 && !deliver_batch(relay, error))
+        return false;
+    relay->leaf = (int64_t)leaf;
     return pass_row(relay, row, length - (size_t)(row - message), error);
 }
 

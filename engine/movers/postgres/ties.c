@@ -150,6 +150,20 @@ static void add_candidates(const GPtrArray *group, GHashTable *sizes, GPtrArray 
         g_ptr_array_set_size(candidates, (gint)first);
 }
 
+// Whether that is needed. Its subscribers can follow only if the whole group is truncated.
+static bool fetch_to_freeze(const Inventory *inventory, const GPtrArray *group)
+{
+    bool is_needed = false;
+    for (guint i = 0; i < group->len; i++)
+        is_needed |= move_must_freeze(inventory, group->pdata[i]);
+    for (guint i = 0; is_needed && i < group->len; i++) {
+        Move *move = group->pdata[i];
+        move->is_fetched = !move->error && move->target.kind != RELATION_MISSING;
+        move->bytes = move->task.size;
+    }
+    return is_needed;
+}
+
 // A feeder has no snapshot for the whole run. But it reads all that is fetched at one moment, so
 // that the keys among those tables hold.
 static void fetch_fed(const GPtrArray *group)
@@ -172,7 +186,8 @@ bool ties_choose_fetched(Inventory *inventory, GError **error)
     g_autoptr(GHashTable) others = read_numbers(inventory->target, OWNED_BY_OTHERS, error);
     if (others && !inventory->source) {
         for (guint i = 0; i < groups->len; i++) {
-            if (can_fetch(groups->pdata[i], others))
+            if (can_fetch(groups->pdata[i], others) &&
+                !fetch_to_freeze(inventory, groups->pdata[i]))
                 fetch_fed(groups->pdata[i]);
         }
         return true;
@@ -181,7 +196,7 @@ bool ties_choose_fetched(Inventory *inventory, GError **error)
         others ? read_numbers(inventory->source, ESTIMATED_BYTES, error) : NULL;
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     for (guint i = 0; sizes && i < groups->len; i++) {
-        if (can_fetch(groups->pdata[i], others))
+        if (can_fetch(groups->pdata[i], others) && !fetch_to_freeze(inventory, groups->pdata[i]))
             add_candidates(groups->pdata[i], sizes, candidates);
     }
     Bandwidth links = {0};

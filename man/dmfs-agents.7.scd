@@ -114,7 +114,7 @@ environment sets another, and the 20 seconds of silence are four times the grace
 # A HOST THAT DOES NOT ANSWER
 
 A frozen host may go on loading when it wakes. So if a sweep fails, the task fails with
-"its mover may still run", but its load slot and sessions stay taken, also over a new
+"its mover may still run", and is not retried. Its load slot and sessions stay taken, also over a new
 mount. The *log* says so, and *holders* names the agent:
 
 ```

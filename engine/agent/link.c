@@ -63,6 +63,7 @@ struct Link {
 
     int64_t greeted_at;
     bool is_hung_up;
+    bool is_astray;
     bool is_unwanted; // the daemon hung up first
     bool has_mover;
     bool has_left; // it said that nothing is left behind
@@ -273,6 +274,7 @@ static void on_swept(void *data, bool is_clean)
     if (!is_clean) {
         g_autofree char *failure = link->failure;
         link->failure = g_strconcat(failure, "; its mover may still run", NULL);
+        link->is_astray = true;
         link->links->astray(link->links->data, &link->row);
         link->row.id = 0;
     }
@@ -503,6 +505,11 @@ bool link_is_unreached(const Link *link)
            link->launcher != LAUNCHER_LOCAL;
 }
 
+bool link_is_astray(const Link *link)
+{
+    return link->is_astray;
+}
+
 void link_set_claim(Link *link, json_t *claim)
 {
     // Once it is lost, the last claim stands.
@@ -565,7 +572,9 @@ Link *link_sweep(Links *links, const json_t *whereabouts, Swept *swept, void *da
     link->data = link;
     link->swept = swept;
     link->swept_data = data;
-    command(link, KEEPER_SWEEP, json_string_value(json_object_get(whereabouts, "mark")));
+    g_autofree char *order = g_strconcat(
+        KEEPER_SWEEP "=", json_string_value(json_object_get(whereabouts, "mark")), NULL);
+    link_run(link, links->keeper, (const char *[]){order, NULL}, false);
     return link;
 }
 

@@ -41,6 +41,8 @@ bool link_is_usable(const Link *link);
 int64_t link_greeted_at(const Link *link);
 // Whether its ssh or srun failed before that.
 bool link_is_unreached(const Link *link);
+// Whether it was lost, and its mover may still run.
+bool link_is_astray(const Link *link);
 
 // Writes down what its mover on another host holds, in case that goes astray. It takes the claim,
 // which is NULL for nothing.

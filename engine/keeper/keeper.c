@@ -162,12 +162,6 @@ static void leave(Keeper *keeper, int64_t patience, const char *why)
     pipe_close(&keeper->input);
 }
 
-static void sweep(Keeper *keeper, const char *mark)
-{
-    const char *failure = *mark && process_kill_marked(mark) ? "" : "a process does not end";
-    report(keeper, KEEPER_EXITED, failure, strlen(failure));
-}
-
 static void obey(void *data, char *line, size_t length)
 {
     Keeper *keeper = data;
@@ -187,9 +181,6 @@ static void obey(void *data, char *line, size_t length)
     case KEEPER_KILL:
         reap(keeper);
         terminate(keeper);
-        break;
-    case KEEPER_SWEEP:
-        sweep(keeper, line + 1);
         break;
     case KEEPER_QUIT:
         leave(keeper, QUIT_PATIENCE, "it was dismissed");
@@ -285,6 +276,9 @@ static void wait_and_act(Keeper *keeper, int timeout)
 
 int main(int argc, char **argv)
 {
+    const char *mark = g_getenv(KEEPER_SWEEP);
+    if (argc == 1 && mark && *mark)
+        return process_kill_marked(mark) ? EXIT_SUCCESS : EXIT_FAILURE;
     int64_t grace = 0;
     if (argc != 2 || !g_ascii_string_to_signed(argv[1], 10, 1, INT32_MAX, &grace, NULL)) {
         fputs("dmfs-keeper: only a dmfs of the same version can start this program\n", stderr);

@@ -4,9 +4,12 @@
 #include <stdint.h>
 
 // Says that the keeper runs. A shell's start-up files may print other lines before it.
-#define KEEPER_GREETING "dmfs-keeper 2"
+#define KEEPER_GREETING "dmfs-keeper 1"
 // Before the greeting, followed by the node that Slurm has chosen.
 #define KEEPER_NODE "dmfs-keeper on "
+// Run as a mover with this variable, the program kills whatever has its value as an entry of its
+// environment.
+#define KEEPER_SWEEP "DMFS_SWEEP"
 // On standard error, followed by the reason: nothing that the keeper started is left.
 #define KEEPER_FAREWELL "the keeper left, as "
 
@@ -17,8 +20,6 @@ typedef enum {
     KEEPER_SERVE = 'S',
     KEEPER_INPUT = 'I',
     KEEPER_KILL = 'K',
-    // Kills whatever has this entry in its environment, and reports KEEPER_EXITED.
-    KEEPER_SWEEP = 'W',
     // Ends the mover's input, gives it a moment, and exits. Closing the pipe gives it none.
     KEEPER_QUIT = 'Q',
     // After the first, the keeper answers whatever it hears, and each side takes a long silence

@@ -60,6 +60,7 @@ static void give_answer(Worker *worker, Answer answer)
         answer.failure = failure;
         answer.is_in_doubt = !worker->has_left_target && link_greeted_at(worker->link) != 0;
         answer.is_unreached = link_is_unreached(worker->link);
+        answer.is_astray = link_is_astray(worker->link);
     }
     transcript_turn(&worker->transcript, NULL);
     g_clear_pointer(&worker->progress.waits_for, g_free);

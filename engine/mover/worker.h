@@ -20,6 +20,7 @@ typedef struct {
     const char *failure; // if it did; one printable line
     bool is_in_doubt;    // the mover may have done some of it, and has not said otherwise
     bool is_unreached;   // its agent; from a step, only if another may do better
+    bool is_astray;      // the mover may still run
     int64_t elapsed;     // microseconds, from when its keeper was there
     bool is_overdue;     // only from a step
     bool is_unasked;     // likewise: the step failed before the request was sent

@@ -325,6 +325,9 @@ static void on_answered(void *part, const Answer *given)
                           .is_in_doubt = true};
     if (answer.kind == ANSWER_FAILED) {
         attempt->is_unreached |= attempt->phase < ATTEMPT_FINISH && answer.is_unreached;
+        // It could write after the next attempt has completed.
+        if (answer.is_astray)
+            attempt->retry = MAX(attempt->retry, RETRY_NOT_TASK);
         if (is_last_step(attempt) && answer.is_in_doubt)
             attempt->task.doubt = DOUBT_ROWS;
         note_failure(attempt, answer.failure);

@@ -278,6 +278,8 @@ wake_sshd() { kill -CONT "$(</run/sshd.pid)"; }
 start_and_freeze_family() {
     make_remote_job
     echo 1 >slots/dr/limit
+    echo replace >$JOB/mode
+    echo 1 >$JOB/retries
     start_marked_family
     freeze_host "$(guard)" "$KEEPER"
 }

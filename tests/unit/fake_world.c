@@ -136,6 +136,11 @@ bool link_is_unreached(const Link *link)
     return link->is_unreached;
 }
 
+bool link_is_astray(G_GNUC_UNUSED const Link *link)
+{
+    return false;
+}
+
 void link_run(G_GNUC_UNUSED Link *link, G_GNUC_UNUSED const char *mover,
               G_GNUC_UNUSED const char *const *environment, bool serves)
 {

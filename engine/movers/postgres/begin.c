@@ -60,8 +60,7 @@ static void leave_note(const Inventory *inventory, Move *move)
     json_t *note = recipe ? recipe_to_note(recipe, &move->error) : NULL;
     if (note && move->feeding)
         json_object_set(note, "feeding", move->feeding);
-    reply("note", json_pack("{ss so}", "object", move->task.object, "note",
-                            note ?: recipe_refusal(move->error)));
+    reply_note(move->task.object, note, move->error);
 }
 
 // Returns whether any table is staged.

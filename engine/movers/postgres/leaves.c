@@ -8,7 +8,7 @@
 // checks each row against its own.
 #define LEAVES                                                                                     \
     "SET LOCAL TimeZone = 'UTC'; WITH RECURSIVE part(oid, kind, bounds) AS ("                      \
-    "  SELECT %L::regclass::oid, 'p'::\"char\", '' COLLATE \"C\""                                                \
+    "  SELECT %L::regclass::oid, 'p'::\"char\", '' COLLATE \"C\""                                  \
     "  UNION ALL SELECT c.oid, relkind, md5(bounds || pg_get_expr(relpartbound, 0))"               \
     "  FROM part JOIN pg_inherits ON inhparent = part.oid JOIN pg_class c ON c.oid = inhrelid"     \
     "), leaf AS (SELECT * FROM part WHERE kind <> 'p') "

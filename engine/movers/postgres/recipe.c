@@ -90,12 +90,6 @@ json_t *recipe_to_note(const Recipe *recipe, GError **error)
     return NULL;
 }
 
-json_t *recipe_refusal(const GError *reason)
-{
-    g_autofree char *message = reply_flatten(reason->message);
-    return json_pack("{ss}", "error", message);
-}
-
 Recipe *recipe_from_note(const json_t *note, GError **error)
 {
     g_autoptr(Recipe) recipe = recipe_new();

@@ -98,6 +98,4 @@ static inline bool recipe_stage_becomes_table(const Recipe *recipe)
 
 // NULL if the note would not fit on a line.
 json_t *recipe_to_note(const Recipe *recipe, GError **error);
-// A note that says why there is no recipe.
-json_t *recipe_refusal(const GError *reason);
 Recipe *recipe_from_note(const json_t *note, GError **error);

@@ -238,9 +238,10 @@ static size_t kill_marked(const char *environment_entry)
         const pid_t pid = g_array_index(pids, pid_t, i);
         size_t length = 0;
         g_autofree char *environment = read_proc(pid, "environ", &length);
-        count += environment &&
-                 memmem(environment, length, environment_entry, strlen(environment_entry) + 1) &&
-                 kill(pid, SIGKILL) == 0;
+        bool is_marked = false;
+        for (size_t at = 0; environment && at < length; at += strlen(environment + at) + 1)
+            is_marked |= g_str_equal(environment + at, environment_entry);
+        count += is_marked && kill(pid, SIGKILL) == 0;
     }
     return count;
 }

@@ -31,7 +31,7 @@ if libpq.found()
     'postgres/referrer.c', 'postgres/relay.c', 'postgres/scope.c', 'postgres/session.c',
     'postgres/snapshot.c', 'postgres/stage.c', 'postgres/streams.c', 'postgres/survey.c',
     'postgres/sync.c', 'postgres/ties.c', 'postgres/token.c', 'postgres/type.c',
-    'postgres/unchanged.c', 'postgres/roll.c', 'postgres/row_list.c',
+    'postgres/unchanged.c', 'postgres/precedence.c', 'postgres/writing.c', 'postgres/roll.c', 'postgres/row_list.c',
   )
   postgres_needs = [mover, libpq, dependency('threads'), dependency('zlib')]
   postgres = declare_dependency(

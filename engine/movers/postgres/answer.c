@@ -4,8 +4,7 @@
 #include "engine/movers/postgres/intake.h"
 
 enum {
-    COUNT_BYTES = 2, // of a row's fields. The trailer has no more
-    LENGTH_BYTES = 4,
+    COUNT_BYTES = 2,         // of a row's fields. The trailer has no more
     ARRAY_HEADER_BYTES = 20, // with one dimension. Its elements then look like fields
 };
 
@@ -26,34 +25,10 @@ bool answer_next(Answer *answer, Numbers *row)
     }
 }
 
-// Empty for a NULL.
-static Numbers take_bytes(Numbers *numbers)
-{
-    uint32_t length = 0;
-    if (numbers->end - numbers->next < LENGTH_BYTES) {
-        numbers->next = numbers->end;
-        return *numbers;
-    }
-    memcpy(&length, numbers->next, sizeof length);
-    const uint8_t *value = numbers->next + LENGTH_BYTES;
-    numbers->next = value + CLAMP((int32_t)GUINT32_FROM_BE(length), 0, numbers->end - value);
-    return (Numbers){value, numbers->next};
-}
-
-bool numbers_take(Numbers *numbers, int64_t *number)
-{
-    const Numbers bytes = take_bytes(numbers);
-    uint64_t bits = numbers_remain(&bytes) && *bytes.next > INT8_MAX ? UINT64_MAX : 0;
-    for (const uint8_t *byte = bytes.next; byte < bytes.end; byte++)
-        bits = bits << 8 | *byte;
-    *number = (int64_t)bits;
-    return numbers_remain(&bytes);
-}
-
 Numbers numbers_take_field(Numbers *row, bool is_array)
 {
     const uint8_t *start = row->next;
-    const Numbers bytes = take_bytes(row);
+    const Numbers bytes = numbers_take_bytes(row);
     return (Numbers){
         is_array ? bytes.next + MIN(bytes.end - bytes.next, ARRAY_HEADER_BYTES) : start, bytes.end};
 }

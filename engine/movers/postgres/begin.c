@@ -16,6 +16,7 @@
 #include "engine/movers/postgres/snapshot.h"
 #include "engine/movers/postgres/stage.h"
 #include "engine/movers/postgres/steps.h"
+#include "engine/movers/postgres/survey.h"
 #include "engine/movers/postgres/ties.h"
 
 // What this process holds until the run ends.
@@ -57,6 +58,8 @@ static const char *choose_charset(const Inventory *inventory, const json_t *requ
 static void leave_note(const Inventory *inventory, Move *move)
 {
     g_autoptr(Recipe) recipe = move->error ? NULL : compose_recipe(inventory, move, &move->error);
+    if (recipe && surveys_show_no_change(move->surveys, move->task.memory))
+        recipe_leave_untouched(recipe);
     json_t *note = recipe ? recipe_to_note(recipe, &move->error) : NULL;
     if (note && move->feeding)
         json_object_set(note, "feeding", move->feeding);

@@ -32,7 +32,7 @@ static void step(KeyWalk *walk, Delta *delta)
     delta->is_vague |= !numbers_take(&fields, &number) || (!is_first && number <= walk->row.number);
     numbers_take(&fields, &walk->hash);
     numbers_take(&fields, &ctid);
-    walk->row = keyed_row(number, ctid);
+    walk->row = (KeyedRow){number, .ctid = ctid};
 }
 
 static void walk_both(Delta *delta, const Sides *sides)

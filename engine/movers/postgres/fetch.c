@@ -109,6 +109,11 @@ static bool gather_all(Delivery *delivery, GError **error)
     return confirm(delivery, read, error);
 }
 
+static bool is_read(const Arrival *arrival)
+{
+    return arrival->recipe->is_fetched || arrival_is_gathered(arrival);
+}
+
 // So that the target is not locked for rows that cannot come. To keep all these locks could take
 // more of them than the source has.
 static bool await_source(SessionPair *sessions, const json_t *request, const GPtrArray *arrivals,
@@ -118,13 +123,13 @@ static bool await_source(SessionPair *sessions, const json_t *request, const GPt
         g_autoptr(GString) tables = g_string_new(NULL);
         for (guint i = first; i < MIN(first + LOCKS_AT_ONCE, arrivals->len); i++) {
             const Arrival *arrival = arrivals->pdata[i];
-            const Recipe *recipe = arrival->recipe;
-            if (recipe->is_fetched || arrival_is_gathered(arrival))
-                g_string_append(sql_separate(tables, ","), recipe_sql(recipe, PART_SOURCE));
+            if (is_read(arrival))
+                g_string_append(sql_separate(tables, ","),
+                                recipe_sql(arrival->recipe, PART_SOURCE));
         }
         if (tables->len == 0)
             continue;
-        if (!pair_ensure_side(sessions, SIDE_SOURCE, request, error))
+        if (!pair_ensure(sessions, request, error))
             return false;
         // Any other failure comes again in that table's turn, where it is plain whose it is.
         g_autofree char *script = sql_format("LOCK %s IN ACCESS SHARE MODE", tables->str);

@@ -67,6 +67,7 @@ static bool fetch_all(Gathering *gathering, GError **error)
 {
     Arrival *arrival = gathering->arrival;
     arrival->patch.surplus = "true";
+    arrival->patch.spares_staged = true;
     gathering->staged = 0;
     if (gathering->has_stage &&
         !session_run(gathering->target, error, "TRUNCATE %s", arrival->patch.stage))
@@ -128,9 +129,9 @@ static bool gather_suspects(Gathering *gathering, bool *is_whole, GError **error
 
 static bool fetch_wanted(Gathering *gathering, RowList *wanted, GError **error)
 {
-    const char *number = recipe_sql(gathering->arrival->recipe, PART_KEY_NUMBER);
     while (wanted->taken < wanted->length) {
-        g_autofree char *filter = row_list_take_condition(wanted, number, error);
+        g_autofree char *filter =
+            row_list_take_condition(wanted, gathering->arrival->recipe, error);
         if (!filter || !fetch_rows(gathering, filter, error))
             return false;
     }
@@ -165,11 +166,11 @@ static bool name_surplus(const Gathering *gathering, RowList *surplus, GError **
     if (surplus->length == 0)
         return true;
     const bool is_short = surplus->length <= gathering->listed_at_most;
-    g_autofree char *condition =
-        is_short
-            ? row_list_take_condition(surplus, recipe_sql(arrival->recipe, PART_KEY_NUMBER), error)
-            : stage_surplus(gathering, surplus, error);
+    g_autofree char *condition = is_short ? row_list_take_condition(surplus, arrival->recipe, error)
+                                          : stage_surplus(gathering, surplus, error);
     arrival->patch.surplus = condition ? intern(condition) : NULL;
+    // Two keys may be equal although their numbers are not, as 1.0 and 1.00 are.
+    arrival->patch.spares_staged = !arrival->recipe->has_number_index;
     return condition != NULL;
 }
 

@@ -9,7 +9,8 @@
 typedef struct {
     const char *stage; // the rows that the table is to have. Interned
     // Only in a sync:
-    const char *surplus; // a condition, or NULL: such rows go unless they are staged. Interned
+    const char *surplus; // a condition, or NULL: such rows go. Interned
+    bool spares_staged;  // unless they are staged
     int64_t old_rows;
     // Afterwards:
     int64_t written;

@@ -100,9 +100,9 @@ static void compose_key_number(const Move *move, const char *charset, Recipe *re
         is_number &= !is_part || (is_whole_number(from) && is_whole_number(to));
         recipe->source_keeps_key &= from->is_key == is_part && (!is_part || from->type == to->type);
     }
-    recipe->fetches_by_ctid = !(parts == 1 && is_number && recipe->source_keeps_key) &&
-                              !recipe->reads_view && !move->source.unreadable &&
-                              !move->source.is_not_heap;
+    recipe->has_number_index = parts == 1 && is_number && recipe->source_keeps_key;
+    recipe->fetches_by_ctid = !recipe->has_number_index && !recipe->reads_view &&
+                              !move->source.unreadable && !move->source.is_not_heap;
     if (parts == 1 && is_number)
         g_string_append(recipe->sql[PART_KEY_NUMBER], recipe_sql(recipe, PART_KEY));
     else if (parts > 0)

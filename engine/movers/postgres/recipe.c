@@ -9,21 +9,17 @@ enum {
     NOTE_BYTES = REPLY_LINE_BYTES - 4096, // the rest of the line has the object's name
 };
 
-typedef struct {
-    const char *key;
-    glong offset;
-} NoteField;
+// They go without their names, as a note is written and read a dozen times on its way.
+#define FIELD(name) offsetof(Recipe, name)
 
-// clang-format off
-#define FIELD(name) {#name, offsetof(Recipe, name)}
-// clang-format on
-
-static const NoteField NUMBERS[] = {FIELD(streams), FIELD(pages),     FIELD(row_overhead),
-                                    FIELD(bytes),   FIELD(deletions), FIELD(creation_order)};
-static const NoteField FLAGS[] = {
-    FIELD(is_binary),        FIELD(is_deferred),     FIELD(is_fetched),     FIELD(reads_view),
-    FIELD(is_plain),         FIELD(creates_table),   FIELD(is_partitioned), FIELD(source_keeps_key),
-    FIELD(reads_partitions), FIELD(fetches_by_ctid), FIELD(bars_patches),   FIELD(names_leaves)};
+static const glong NUMBERS[] = {FIELD(streams), FIELD(pages),     FIELD(row_overhead),
+                                FIELD(bytes),   FIELD(deletions), FIELD(creation_order)};
+static const glong FLAGS[] = {
+    FIELD(is_binary),        FIELD(is_deferred),      FIELD(is_fetched),
+    FIELD(reads_view),       FIELD(is_plain),         FIELD(creates_table),
+    FIELD(is_partitioned),   FIELD(source_keeps_key), FIELD(reads_partitions),
+    FIELD(has_number_index), FIELD(fetches_by_ctid),  FIELD(is_untouched),
+    FIELD(bars_patches),     FIELD(names_leaves)};
 
 Recipe *recipe_new(void)
 {
@@ -40,6 +36,16 @@ void recipe_free(Recipe *recipe)
         g_string_free(recipe->sql[part], true);
     json_decref(recipe->ties);
     g_free(recipe);
+}
+
+void recipe_leave_untouched(Recipe *recipe)
+{
+    recipe->is_untouched = true;
+    for (RecipePart part = 0; part < PART_COUNT; part++) {
+        if (part != PART_SOURCE && part != PART_TARGET && part != PART_COUNTERS &&
+            part != PART_SURVEYS && part != PART_REMARKS)
+            g_string_truncate(recipe->sql[part], 0);
+    }
 }
 
 // The SQL for thousands of partitions fits on a line only when it is compressed. Also, JSON takes
@@ -73,13 +79,15 @@ static bool unpack_sql(const json_t *sql, Recipe *recipe)
 
 json_t *recipe_to_note(const Recipe *recipe, GError **error)
 {
-    g_autoptr(json_t) note = json_pack("{so sO}", "sql", pack_sql(recipe), "ties", recipe->ties);
+    g_autoptr(json_t) note =
+        json_pack("{so sO s[]}", "sql", pack_sql(recipe), "ties", recipe->ties, "numbers");
     for (size_t i = 0; i < G_N_ELEMENTS(NUMBERS); i++)
-        json_object_set_new(note, NUMBERS[i].key,
-                            json_integer(G_STRUCT_MEMBER(int64_t, recipe, NUMBERS[i].offset)));
+        json_array_append_new(json_object_get(note, "numbers"),
+                              json_integer(G_STRUCT_MEMBER(int64_t, recipe, NUMBERS[i])));
+    json_int_t flags = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(FLAGS); i++)
-        json_object_set_new(note, FLAGS[i].key,
-                            json_boolean(G_STRUCT_MEMBER(bool, recipe, FLAGS[i].offset)));
+        flags |= (json_int_t)G_STRUCT_MEMBER(bool, recipe, FLAGS[i]) << i;
+    json_object_set_new(note, "flags", json_integer(flags));
     const size_t bytes = json_dumpb(note, NULL, 0, JSON_COMPACT);
     if (bytes <= NOTE_BYTES)
         return g_steal_pointer(&note);
@@ -99,9 +107,10 @@ Recipe *recipe_from_note(const json_t *note, GError **error)
         return NULL;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(NUMBERS); i++)
-        G_STRUCT_MEMBER(int64_t, recipe, NUMBERS[i].offset) = field_number(note, NUMBERS[i].key);
+        G_STRUCT_MEMBER(int64_t, recipe, NUMBERS[i]) =
+            json_integer_value(json_array_get(json_object_get(note, "numbers"), i));
     for (size_t i = 0; i < G_N_ELEMENTS(FLAGS); i++)
-        G_STRUCT_MEMBER(bool, recipe, FLAGS[i].offset) = field_flag(note, FLAGS[i].key);
+        G_STRUCT_MEMBER(bool, recipe, FLAGS[i]) = field_number(note, "flags") >> i & 1;
     json_array_extend(recipe->ties, json_object_get(note, "ties"));
     return g_steal_pointer(&recipe);
 }

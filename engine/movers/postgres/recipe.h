@@ -65,7 +65,9 @@ typedef struct {
     bool creates_table;
     bool is_partitioned;   // on the target
     bool source_keeps_key; // unique, as the target does
-    bool fetches_by_ctid;  // as no index on the source finds a row by its key's number
+    bool has_number_index; // on both sides, as the key is a plain number
+    bool fetches_by_ctid;  // for want of that
+    bool is_untouched;     // on both sides, as begin has seen; it then has no SQL for rows
     bool bars_patches;     // see lacks_identity
     int64_t deletions;     // only for sync; see Table
     int64_t creation_order;
@@ -96,6 +98,8 @@ static inline bool recipe_stage_becomes_table(const Recipe *recipe)
     return recipe_has(recipe, PART_STAGE) && !recipe_has(recipe, PART_INSERT);
 }
 
+// Sets `is_untouched`. Most tables are, and their notes would take much of the run.
+void recipe_leave_untouched(Recipe *recipe);
 // NULL if the note would not fit on a line.
 json_t *recipe_to_note(const Recipe *recipe, GError **error);
 Recipe *recipe_from_note(const json_t *note, GError **error);

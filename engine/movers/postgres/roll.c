@@ -5,11 +5,11 @@
 #include "engine/movers/postgres/survey.h"
 
 enum {
-    NEIGHBOURS = 8, // in one KeyedRow
+    NEIGHBOURS = 32, // in one KeyedRow
     PART_BITS = 5,
     PARTS = 1 << PART_BITS,
     DEEPEST = 6,
-    MOST_IN_MEMORY = 100000,
+    MOST_IN_MEMORY = 50000,
 };
 
 // The rows of one side, divided by some bits of a hash of their numbers.
@@ -45,10 +45,10 @@ static void add_row(Roll *roll, Side side, KeyedRow *open, KeyedRow row)
     row.number -= place;
     if (row.number != open->number || (open->present >> place & 1) || !open->present) {
         pile_add(&roll->piles[side], 0, *open);
-        *open = keyed_row(row.number, (int64_t)row.ctid);
+        *open = (KeyedRow){row.number, .ctid = row.ctid};
     }
-    open->present |= (uint8_t)(1U << place);
-    open->suspect |= (uint8_t)(row.suspect << place);
+    open->present |= 1U << place;
+    open->suspect |= row.suspect << place;
 }
 
 // A row of the answer has three lists: numbers, those of the suspects among them, and ctids.
@@ -61,12 +61,11 @@ static int64_t read_lists(Roll *roll, Side side, Numbers fields, KeyedRow *open)
     int64_t rows = 0, suspect = 0;
     bool has_suspect = numbers_take(&suspects, &suspect), has_null = false;
     for (; numbers_remain(&numbers); rows++) {
-        int64_t number = 0, ctid = 0;
-        has_null |= !numbers_take(&numbers, &number);
+        KeyedRow row = {0};
+        has_null |= !numbers_take(&numbers, &row.number);
         if (numbers_remain(&ctids))
-            numbers_take(&ctids, &ctid);
-        KeyedRow row = keyed_row(number, ctid);
-        row.suspect = has_suspect && number == suspect;
+            numbers_take(&ctids, &row.ctid);
+        row.suspect = has_suspect && row.number == suspect;
         if (row.suspect)
             has_suspect = numbers_take(&suspects, &suspect);
         // In this order, the source reads them again as they lie.
@@ -90,10 +89,10 @@ static bool read_side(Side side, void *data, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-static void note_each(RowList *list, KeyedRow rows, unsigned places)
+static void note_each(RowList *list, KeyedRow rows, uint32_t places)
 {
     for (; places != 0; places &= places - 1)
-        row_list_add(list, keyed_row(rows.number + __builtin_ctz(places), (int64_t)rows.ctid));
+        row_list_add(list, (KeyedRow){rows.number + __builtin_ctz(places), .ctid = rows.ctid});
 }
 
 // What both sides have under one number.
@@ -128,9 +127,9 @@ static void match_in_memory(Delta *delta, RowList *lists[SIDE_COUNT], int64_t le
     }
     for (size_t place = 0; place < size; place++) {
         const KeyedRow source = table[place].of[SIDE_SOURCE], target = table[place].of[SIDE_TARGET];
-        const unsigned trusted = target.present & ~(unsigned)target.suspect;
-        note_each(&delta->wanted, source, source.present & ~(unsigned)source.suspect & ~trusted);
-        note_each(&delta->surplus, target, target.present & ~(unsigned)source.present);
+        const uint32_t trusted = target.present & ~target.suspect;
+        note_each(&delta->wanted, source, source.present & ~source.suspect & ~trusted);
+        note_each(&delta->surplus, target, target.present & ~source.present);
     }
 }
 

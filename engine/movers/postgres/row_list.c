@@ -3,11 +3,12 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/movers/common/sql.h"
 
 #include <unistd.h>
 
 enum {
-    ROWS_IN_MEMORY = 1 << 10, // a small table is not worth a file
+    ROWS_IN_MEMORY = 1 << 11, // a small table is not worth a file
 };
 
 static FILE *open_scratch(void)
@@ -55,13 +56,13 @@ static bool take(RowList *list, GString *numbers, GString *ctids, GError **error
         text_append_number(sql_separate(numbers, ","), row.number);
         if (ctids)
             sql_append(sql_separate(ctids, ","), "\"(%s,%s)\"",
-                       text_number((int64_t)row.ctid >> 16).text,
-                       text_number((int64_t)row.ctid & UINT16_MAX).text);
+                       text_number((uint32_t)(row.ctid >> 16)).text,
+                       text_number(row.ctid & UINT16_MAX).text);
     }
     return !list->is_broken || REFUSE_ERRNO(error, "a scratch file in %s", g_get_tmp_dir());
 }
 
-char *row_list_take_condition(RowList *list, const char *number, GError **error)
+char *row_list_take_condition(RowList *list, const Recipe *recipe, GError **error)
 {
     g_autoptr(GString) numbers = g_string_new(NULL);
     g_autoptr(GString) ctids = list->has_ctids ? g_string_new(NULL) : NULL;
@@ -71,8 +72,12 @@ char *row_list_take_condition(RowList *list, const char *number, GError **error)
     // Partitions have the same ctids, so those are not enough.
     if (ctids)
         sql_append(condition, "ctid = ANY ('{%s}'::pg_catalog.tid[]) AND ", ctids->str);
-    sql_append(condition, "%s IN (SELECT pg_catalog.unnest('{%s}'::pg_catalog.int8[]))", number,
-               numbers->str);
+    // An index takes ANY in order, which spares pages. Without one, each row may go through it all.
+    sql_append(condition,
+               recipe->has_number_index
+                   ? "%s = ANY ('{%s}')"
+                   : "%s IN (SELECT pg_catalog.unnest('{%s}'::pg_catalog.int8[]))",
+               recipe_sql(recipe, PART_KEY_NUMBER), numbers->str);
     return g_string_free(condition, false);
 }
 

@@ -1,22 +1,17 @@
 // A list of rows by their keys, which goes on in a scratch file when it grows long.
 #pragma once
 
-#include "engine/movers/common/sql.h"
+#include "engine/movers/postgres/recipe.h"
 
 #include <stdint.h>
 #include <stdio.h>
 
 typedef struct {
-    int64_t number;     // see PART_KEY_NUMBER
-    uint64_t ctid : 48; // its page, and then 16 bits for its line
-    // Only in a roll, where it stands for up to eight rows. Each has a bit, counted from `number`.
-    uint64_t present : 8, suspect : 8;
+    int64_t number; // see PART_KEY_NUMBER
+    int64_t ctid;   // 32 bits for its page, and then 16 for its line
+    // Only in a roll, where it stands for several rows. Each has a bit, counted from `number`.
+    uint32_t present, suspect;
 } KeyedRow;
-
-static inline KeyedRow keyed_row(int64_t number, int64_t ctid)
-{
-    return (KeyedRow){.number = number, .ctid = (uint64_t)ctid & ((UINT64_C(1) << 48) - 1)};
-}
 
 // All rows are added before the first is taken.
 typedef struct {
@@ -36,8 +31,8 @@ enum {
     ROWS_AT_ONCE = 1 << 14,
 };
 
-// Takes the next ROWS_AT_ONCE rows, and gives the SQL condition that a row is one of them. `number`
-// is the expression for a row's.
-char *row_list_take_condition(RowList *list, const char *number, GError **error);
+// Takes the next ROWS_AT_ONCE rows, and gives the SQL condition that a row is one of them. It is
+// for the side that they come from.
+char *row_list_take_condition(RowList *list, const Recipe *recipe, GError **error);
 // Takes them as the text of an array of their numbers.
 char *row_list_take_numbers(RowList *list, GError **error);

@@ -198,6 +198,13 @@ bool survey_is_untouched(const json_t *surveys, const json_t *memory, Side side)
            survey_count(surveys, side, SURVEY_ROWS) == field_number(memory, "rows");
 }
 
+bool surveys_show_no_change(const json_t *surveys, const json_t *memory)
+{
+    return side_of(surveys, SIDE_TARGET) && !surveys_doubt(surveys, memory) &&
+           survey_is_untouched(surveys, memory, SIDE_SOURCE) &&
+           survey_is_untouched(surveys, memory, SIDE_TARGET);
+}
+
 json_t *survey_own_transactions(Session *target, GError **error)
 {
     // clang-format off

@@ -59,6 +59,8 @@ void surveys_scale(json_t *surveys, int64_t factor);
 const char *survey_doubt(const json_t *now, const json_t *then);
 // Why the memory says nothing about the sides that were surveyed, or NULL. Interned.
 const char *surveys_doubt(const json_t *surveys, const json_t *memory);
+// Whether both sides are as the memory has them.
+bool surveys_show_no_change(const json_t *surveys, const json_t *memory);
 // Whether that side has just the rows that it had then.
 bool survey_is_untouched(const json_t *surveys, const json_t *memory, Side side);
 

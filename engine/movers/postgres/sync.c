@@ -154,7 +154,6 @@ static bool compare(Choice *choice, const char *doubt, GError **error)
         return false;
     const json_t *source = json_object_get(choice->surveys, "source");
     const json_t *target = json_object_get(choice->surveys, "target");
-    choice->way = WAY_KEEP;
     return (count(choice, SIDE_SOURCE, SURVEY_ROWS) == count(choice, SIDE_TARGET, SURVEY_ROWS) &&
             json_equal(json_object_get(source, "digest"), json_object_get(target, "digest"))) ||
            mend(choice);
@@ -205,6 +204,9 @@ static bool choose(Choice *choice, GError **error)
     const Arrival *arrival = choice->arrival;
     const json_t *memory = arrival->task.memory;
     choice->surveys = json_loads(recipe_sql(arrival->recipe, PART_SURVEYS), 0, NULL);
+    choice->way = WAY_KEEP;
+    if (arrival->recipe->is_untouched)
+        return true;
     if (arrival->recipe->creates_table) {
         choice->way = WAY_REPLACE;
         return choice->surveys || recipe_has(arrival->recipe, PART_DOUBT) ||
@@ -227,11 +229,8 @@ static bool choose(Choice *choice, GError **error)
         return replace(choice, "much of it has changed");
     if (doubt)
         return compare(choice, doubt, error);
-    if (survey_is_untouched(choice->surveys, memory, SIDE_SOURCE) &&
-        survey_is_untouched(choice->surveys, memory, SIDE_TARGET)) {
-        choice->way = WAY_KEEP;
+    if (surveys_show_no_change(choice->surveys, memory))
         return true;
-    }
     if (!has_key(choice))
         return gap > 0 ? mend(choice) : compare(choice, "it has no key", error);
     if (is_much(larger(choice, SURVEY_SUSPECTS), rows))

@@ -27,6 +27,11 @@ typedef struct {
 
 typedef bool Action(Work *work, Response *response, GError **error);
 
+SessionPair *copy_sessions(void)
+{
+    return &kept;
+}
+
 void copy_release(void)
 {
     pair_close(&kept);

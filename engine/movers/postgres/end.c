@@ -13,7 +13,6 @@ typedef struct {
     const json_t *request;
     GHashTable *arrivals;  // by their objects' names
     GHashTable *published; // the names of objects
-    SessionPair sessions;
 } EndStep;
 
 static void arrival_free(void *data)
@@ -57,7 +56,7 @@ static void drop_stages(void *data, const GPtrArray *deferred)
         if (recipe_has(recipe, PART_STAGE))
             g_ptr_array_add(stages, (void *)recipe_sql(recipe, PART_STAGE));
     }
-    pair_close(&ending->sessions);
+    copy_release();
     stages_abandon(ending->request, stages);
 }
 
@@ -82,7 +81,7 @@ static bool publish_group(void *data, const GPtrArray *deferred, const char **cu
     g_autoptr(GPtrArray) group = arrivals_of(ending, deferred);
     const Arrival *failed = NULL;
     syncs_reconsider(group);
-    if (!fetch_and_publish(&ending->sessions, ending->request, group, &failed, error)) {
+    if (!fetch_and_publish(copy_sessions(), ending->request, group, &failed, error)) {
         *culprit = failed ? failed->task.object : NULL;
         return false;
     }
@@ -91,7 +90,7 @@ static bool publish_group(void *data, const GPtrArray *deferred, const char **cu
         report_published(arrival);
         g_hash_table_add(ending->published, (void *)arrival->task.object);
     }
-    publish_tidy(ending->sessions.target, group);
+    publish_tidy(copy_sessions()->target, group);
     return true;
 }
 
@@ -104,12 +103,10 @@ bool step_end(const json_t *request, Response *response G_GNUC_UNUSED, GError **
         if (!read_deferred(json_array_get(deferred, i), arrivals, error))
             return false;
     }
-    copy_release();
     progress_reset();
     g_autoptr(GHashTable) published = g_hash_table_new(g_str_hash, g_str_equal);
     EndStep ending = {.request = request, .arrivals = arrivals, .published = published};
     const bool is_certain =
         deferred_settle(request, &(Publisher){publish_group, drop_stages, &ending}, error);
-    pair_close(&ending.sessions);
-    return is_certain && follow_end(request, published, error);
+    return is_certain && follow_end(request, published, copy_sessions(), error);
 }

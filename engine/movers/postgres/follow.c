@@ -364,7 +364,7 @@ static bool follow_after_rows(Inventory *inventory, GError **error)
     return refresh_views(&follower, are_advanced ? error : NULL) && are_advanced;
 }
 
-bool follow_end(const json_t *request, GHashTable *published, GError **error)
+bool follow_end(const json_t *request, GHashTable *published, SessionPair *kept, GError **error)
 {
     g_autoptr(json_t) objects = json_copy(json_object_get(request, "objects"));
     if (!objects || !field_flag(request, "publish") ||
@@ -379,7 +379,8 @@ bool follow_end(const json_t *request, GHashTable *published, GError **error)
     if (json_array_size(objects) == 0)
         return true;
 
-    g_auto(SessionPair) sessions = {0};
+    g_auto(SessionPair) sessions = *kept;
+    *kept = (SessionPair){0};
     if (!pair_ensure(&sessions, request, error))
         return false;
     const json_t *context = json_object_get(request, "context");

@@ -19,6 +19,7 @@ typedef struct {
     int64_t listed_at_most; // surplus rows in the statement, which is one for all the group
     bool has_stage;
     bool has_suspects;
+    bool has_read; // the source's table
     int64_t staged;
 } Gathering;
 
@@ -39,6 +40,7 @@ static bool fetch_rows(Gathering *gathering, const char *filter, GError **error)
 {
     Transfer transfer = gathering->sides->transfer;
     transfer.filter = filter;
+    transfer.has_locks = gathering->has_read;
     g_autoptr(Intake) intake = intake_new_patch(gathering->target, gathering->arrival);
     Tally sent = {0};
     const bool is_fetched =
@@ -181,8 +183,10 @@ static bool gather_delta(Gathering *gathering, GError **error)
     const int64_t suspects = gathering->staged;
     if (!(gathering->memory ? roll_call(&delta, gathering->sides, gathering->memory,
                                         gathering->has_suspects, error)
-                            : delta_compare(&delta, gathering->sides, NULL, error)) ||
-        (delta_is_whole(&delta) && !fetch_wanted(gathering, &delta.wanted, error)))
+                            : delta_compare(&delta, gathering->sides, NULL, error)))
+        return false;
+    gathering->has_read = true;
+    if (delta_is_whole(&delta) && !fetch_wanted(gathering, &delta.wanted, error))
         return false;
     arrival->sent.rows = delta.rows[SIDE_SOURCE];
     arrival->patch.old_rows = delta.rows[SIDE_TARGET];

@@ -1,7 +1,7 @@
 // The requests that this mover answers; see dmfs-mover(7).
 #pragma once
 
-#include "engine/movers/common/serve.h"
+#include "engine/movers/postgres/pair.h"
 
 Handler step_discover;
 Handler step_check;
@@ -14,6 +14,8 @@ Handler step_abort;
 Handler step_end;
 Handler step_inquire;
 
+// The sessions that the process keeps between requests.
+SessionPair *copy_sessions(void);
 // These give up what the process keeps between requests.
 void begin_release(void);
 void copy_release(void);

@@ -2,24 +2,30 @@
 #include "engine/movers/postgres/gather.h"
 
 #include "engine/base/text.h"
+#include "engine/movers/common/progress.h"
 #include "engine/movers/common/reply.h"
+#include "engine/movers/postgres/answer.h"
 #include "engine/movers/postgres/patch.h"
 #include "engine/movers/postgres/roll.h"
 #include "engine/movers/postgres/survey.h"
 
+// What the tables of a group may put into their statements, all together and each.
 enum {
     MOST_LISTED = 50000,
+    MOST_INLINE_BYTES = 4 << 20,
+    INLINE_BYTES = 64 << 10,
+    INLINE_ROWS = 300,
 };
 
 typedef struct {
     Arrival *arrival;
-    const Sides *sides;
+    Sides sides;
     Session *target;
-    const json_t *memory;   // NULL unless it is trusted
-    int64_t listed_at_most; // surplus rows in the statement, which is one for all the group
+    const char *stage;    // its name, in case it is needed
+    const json_t *memory; // NULL unless it is trusted
+    guint tables;         // in the group
     bool has_stage;
     bool has_suspects;
-    bool has_read; // the source's table
     int64_t staged;
 } Gathering;
 
@@ -38,14 +44,13 @@ static bool ready_stage(Gathering *gathering, GError **error)
 // Adds the source's rows that pass the filter to the stage.
 static bool fetch_rows(Gathering *gathering, const char *filter, GError **error)
 {
-    Transfer transfer = gathering->sides->transfer;
+    Transfer transfer = gathering->sides.transfer;
     transfer.filter = filter;
-    transfer.has_locks = gathering->has_read;
     g_autoptr(Intake) intake = intake_new_patch(gathering->target, gathering->arrival);
     Tally sent = {0};
     const bool is_fetched =
         ready_stage(gathering, error) &&
-        relay_run(&transfer, 0, gathering->sides->sessions.source, intake, &sent, error) &&
+        relay_run(&transfer, 0, gathering->sides.sessions.source, intake, &sent, error) &&
         intake_close(intake, sent.rows, error);
     gathering->staged += sent.rows;
     return is_fetched;
@@ -54,7 +59,7 @@ static bool fetch_rows(Gathering *gathering, const char *filter, GError **error)
 // Others may have written to the target since its task looked at it.
 static json_t *survey_target(const Gathering *gathering, GError **error)
 {
-    const SurveySubject subject = subject_of(gathering->sides, SIDE_TARGET, gathering->memory);
+    const SurveySubject subject = subject_of(&gathering->sides, SIDE_TARGET, gathering->memory);
     g_autofree char *script = subjects_ask(&subject, 1);
     g_autoptr(PGresult) answer = session_query(gathering->target, error, "%s", script);
     if (!answer)
@@ -84,7 +89,7 @@ static bool fetch_all(Gathering *gathering, GError **error)
 static bool fetch_suspects(Gathering *gathering, const json_t *surveys, GError **error)
 {
     g_autoptr(GString) suspicion = g_string_new(NULL);
-    const SurveySubject subject = subject_of(gathering->sides, SIDE_SOURCE, gathering->memory);
+    const SurveySubject subject = subject_of(&gathering->sides, SIDE_SOURCE, gathering->memory);
     subject_append_suspicion(suspicion, &subject);
     gathering->has_suspects = true;
     return survey_count(surveys, SIDE_SOURCE, SURVEY_SUSPECTS) == 0 ||
@@ -116,7 +121,7 @@ static bool gather_suspects(Gathering *gathering, bool *is_whole, GError **error
 {
     const Arrival *arrival = gathering->arrival;
     const json_t *earlier = json_object_get(arrival->plan, "surveys");
-    if (field_flag(arrival->plan, "has_lost_rows") || !arrival->recipe->source_keeps_key ||
+    if (field_flag(arrival->plan, "calls_roll") || !arrival->recipe->source_keeps_key ||
         !survey_is_untouched(earlier, gathering->memory, SIDE_TARGET))
         return true;
     if (!fetch_suspects(gathering, earlier, error) ||
@@ -129,8 +134,48 @@ static bool gather_suspects(Gathering *gathering, bool *is_whole, GError **error
     return surveys != NULL;
 }
 
+// A temporary table costs the target as much as to write a few dozen rows, and several locks. So a
+// few rows go into the statement itself. If they prove too long for that, they are staged.
+static bool fetch_inline(Gathering *gathering, RowList *wanted, GError **error)
+{
+    const Recipe *recipe = gathering->arrival->recipe;
+    const size_t room = MIN(INLINE_BYTES, MOST_INLINE_BYTES / gathering->tables);
+    g_autofree char *filter = row_list_take_condition(wanted, recipe, error);
+    const RowQuestion question = {
+        {[SIDE_SOURCE] = recipe_sql(recipe, PART_ROW_TEXT)}, filter, .is_binary = true};
+    g_autoptr(GString) rows = g_string_new(NULL);
+    int64_t count = 0;
+    if (!filter || !question_ask(&gathering->sides, &question, error))
+        return false;
+    Answer answer = {.session = gathering->sides.sessions.source};
+    for (Numbers fields; answer_next(&answer, &fields); count++) {
+        const Numbers bytes = numbers_take_bytes(&fields);
+        g_autofree char *row =
+            g_strndup((const char *)bytes.next, MIN((size_t)(bytes.end - bytes.next), room));
+        if (rows->len <= room)
+            sql_append(sql_separate(rows, ","), "%L", row);
+    }
+    if (!question_finish(&gathering->sides, &question, error))
+        return false;
+    if (rows->len > room)
+        return fetch_rows(gathering, filter, error);
+    g_autofree char *stage = sql_format("pg_catalog.unnest(ARRAY[%s]::%s[])", rows->str,
+                                        recipe_sql(recipe, PART_TARGET));
+    // Other rows than were wanted mean that all must be fetched.
+    if (count == wanted->length) {
+        gathering->arrival->patch.stage = intern(stage);
+        gathering->arrival->patch.is_inline = true;
+    }
+    gathering->staged = count;
+    progress_add((int64_t)rows->len);
+    return true;
+}
+
 static bool fetch_wanted(Gathering *gathering, RowList *wanted, GError **error)
 {
+    if (!gathering->has_stage && wanted->length <= INLINE_ROWS &&
+        recipe_has(gathering->arrival->recipe, PART_ROW_TEXT))
+        return fetch_inline(gathering, wanted, error);
     while (wanted->taken < wanted->length) {
         g_autofree char *filter =
             row_list_take_condition(wanted, gathering->arrival->recipe, error);
@@ -145,7 +190,7 @@ static char *stage_surplus(const Gathering *gathering, RowList *surplus, GError 
 {
     Session *target = gathering->target;
     const Arrival *arrival = gathering->arrival;
-    g_autofree char *table = sql_format("%s_surplus", arrival->patch.stage);
+    g_autofree char *table = sql_format("%s_surplus", gathering->stage);
     if (!session_run(target, error, "CREATE TABLE %s (number pg_catalog.int8) ON COMMIT DROP",
                      table))
         return NULL;
@@ -167,7 +212,7 @@ static bool name_surplus(const Gathering *gathering, RowList *surplus, GError **
     Arrival *arrival = gathering->arrival;
     if (surplus->length == 0)
         return true;
-    const bool is_short = surplus->length <= gathering->listed_at_most;
+    const bool is_short = surplus->length <= MIN(ROWS_AT_ONCE, MOST_LISTED / gathering->tables);
     g_autofree char *condition = is_short ? row_list_take_condition(surplus, arrival->recipe, error)
                                           : stage_surplus(gathering, surplus, error);
     arrival->patch.surplus = condition ? intern(condition) : NULL;
@@ -181,11 +226,11 @@ static bool gather_delta(Gathering *gathering, GError **error)
     Arrival *arrival = gathering->arrival;
     g_auto(Delta) delta = {0};
     const int64_t suspects = gathering->staged;
-    if (!(gathering->memory ? roll_call(&delta, gathering->sides, gathering->memory,
+    if (!(gathering->memory ? roll_call(&delta, &gathering->sides, gathering->memory,
                                         gathering->has_suspects, error)
-                            : delta_compare(&delta, gathering->sides, NULL, error)))
+                            : delta_compare(&delta, &gathering->sides, NULL, error)))
         return false;
-    gathering->has_read = true;
+    gathering->sides.transfer.has_locks = true;
     if (delta_is_whole(&delta) && !fetch_wanted(gathering, &delta.wanted, error))
         return false;
     arrival->sent.rows = delta.rows[SIDE_SOURCE];
@@ -201,11 +246,12 @@ bool gather_patch(const Group *group, guint place, const Sides *sides, GError **
 {
     Arrival *arrival = group_arrival(group, place);
     const Recipe *recipe = arrival->recipe;
-    Gathering gathering = {arrival, sides, group->target,
+    Gathering gathering = {arrival, *sides, group->target,
                            .memory = arrival->is_trusted ? arrival->task.memory : NULL,
-                           .listed_at_most = MIN(ROWS_AT_ONCE, MOST_LISTED / group->arrivals->len)};
+                           .tables = group->arrivals->len};
     g_autofree char *stage = sql_format("pg_temp.dmfs_patch_%s", text_number(place).text);
-    arrival->patch = (RowPatch){.stage = intern(stage)};
+    gathering.stage = intern(stage);
+    arrival->patch = (RowPatch){.stage = gathering.stage};
     bool is_whole = false;
     if (gathering.memory && !gather_suspects(&gathering, &is_whole, error))
         return false;
@@ -213,7 +259,8 @@ bool gather_patch(const Group *group, guint place, const Sides *sides, GError **
         gathering.memory || (recipe_has(recipe, PART_KEY) && recipe_has(recipe, PART_ROW_HASH));
     if (!is_whole && !(can_compare ? gather_delta : fetch_all)(&gathering, error))
         return false;
-    return (gathering.has_stage ||
-            (ready_stage(&gathering, error) && session_await(group->target, NULL, error))) &&
-           session_run(group->target, error, EMPTY_PATH);
+    return arrival->patch.is_inline ||
+           ((gathering.has_stage ||
+             (ready_stage(&gathering, error) && session_await(group->target, NULL, error))) &&
+            session_run(group->target, error, EMPTY_PATH));
 }

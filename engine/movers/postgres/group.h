@@ -8,6 +8,7 @@
 // What a merge or a sync changes in a table that keeps its other rows.
 typedef struct {
     const char *stage; // the rows that the table is to have. Interned
+    bool is_inline;    // so that is no table, but SQL that holds them
     // Only in a sync:
     const char *surplus; // a condition, or NULL: such rows go. Interned
     bool spares_staged;  // unless they are staged

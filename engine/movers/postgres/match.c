@@ -11,6 +11,11 @@ static bool is_copied(const Column *from, const Column *to)
     return from && !to->is_generated;
 }
 
+static bool is_not_copied(const Column *from, const Column *to)
+{
+    return !is_copied(from, to);
+}
+
 static bool is_key(const Column *from, const Column *to)
 {
     return is_copied(from, to) && to->is_key;
@@ -109,6 +114,17 @@ static void compose_key_number(const Move *move, const char *charset, Recipe *re
         append_hash(recipe->sql[PART_KEY_NUMBER], move, is_key, charset);
 }
 
+// What may travel in binary has a text that means the same on both sides.
+static void compose_row_text(const Move *move, Recipe *recipe)
+{
+    g_autoptr(GString) copied = g_string_new(NULL);
+    g_autoptr(GString) others = g_string_new(NULL);
+    append_each(copied, move, is_copied, "%I", ",");
+    append_each(others, move, is_not_copied, "%I", ",");
+    if (recipe->is_binary && others->len == 0)
+        sql_append(recipe->sql[PART_ROW_TEXT], "ROW(%s)::pg_catalog.text", copied->str);
+}
+
 // Rows that had one key twice at the last sync could not be told apart by it.
 const char *match_terms(const Inventory *inventory, const Move *move)
 {
@@ -154,6 +170,7 @@ static void compose_sync(const Inventory *inventory, const Move *move, const cha
     compose_key_number(move, charset, recipe);
     if (!recipe_has(recipe, PART_OWN_COLUMNS))
         append_hash(recipe->sql[PART_ROW_HASH], move, is_copied, charset);
+    compose_row_text(move, recipe);
     recipe->deletions = move->source.deletions;
     g_string_append(recipe->sql[PART_DOUBT], match_doubt(move) ?: "");
     g_string_append(recipe->sql[PART_TERMS], match_terms(inventory, move));

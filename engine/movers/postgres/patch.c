@@ -42,7 +42,8 @@ static void append_checks(GString *script, const Arrival *arrival)
     const char *key = recipe_sql(recipe, PART_KEY);
     if (!*key)
         return;
-    sql_append(script, "ANALYZE %s (%s);", stage, key);
+    if (!arrival->patch.is_inline)
+        sql_append(script, "ANALYZE %s (%s);", stage, key);
     if (!recipe->has_number_index)
         match_append_key_check(script, recipe, stage);
     // Only key_columns can name a key that the target does not keep unique.

@@ -39,6 +39,7 @@ typedef enum {
     PART_SET,         // what an UPDATE assigns
     // For sync alone.
     PART_DECLARATIONS, // of the columns that are copied
+    PART_ROW_TEXT,     // a source's row as the target's row type reads it; empty if it would not
     PART_KEY_NUMBER,   // a row's key as a whole number, on both sides
     PART_ROW_HASH,     // equal only if nothing need be written; empty if no hash can tell that
     PART_TERMS,        // no SQL: a hash of the key, the character set and the time zone

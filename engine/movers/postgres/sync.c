@@ -252,7 +252,8 @@ json_t *sync_choose(const Arrival *arrival, SessionPair *sessions, const json_t 
         Choice choice = {arrival, sessions, systems, .sides.transfer = {arrival->recipe, context}};
         if (choose(&choice, &failure))
             return json_pack("{si so* sb sb}", "way", choice.way, "surveys", choice.surveys,
-                             "trusts", choice.trusts, "has_lost_rows", has_lost_rows(arrival));
+                             "trusts", choice.trusts, "calls_roll",
+                             has_lost_rows(arrival) || larger(&choice, SURVEY_ROWS) < SOME_ROWS);
         json_decref(choice.surveys);
         if (failure->code != ERROR_BUSY) {
             g_propagate_error(error, g_steal_pointer(&failure));

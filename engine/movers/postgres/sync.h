@@ -5,7 +5,7 @@
 //   way       keep, patch or replace
 //   surveys   see survey.h
 //   trusts    the task's memory tells which rows are unchanged
-//   has_lost_rows  the source has probably deleted some. The counts may then be estimates
+//   calls_roll  a patch goes through all the keys at once; see roll.h. The counts may be estimates
 #pragma once
 
 #include "engine/movers/postgres/pair.h"

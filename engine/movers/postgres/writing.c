@@ -72,12 +72,12 @@ static void append_renewal(GString *out, const Writing *writing)
 static void append_addition(GString *out, const Writing *writing)
 {
     sql_append(out,
-               "added_%s AS (INSERT INTO %s OVERRIDING SYSTEM VALUE SELECT * FROM %s s"
+               "added_%s AS (INSERT INTO %s OVERRIDING SYSTEM VALUE SELECT %s FROM %s s"
                " WHERE NOT EXISTS (SELECT FROM %s t WHERE %s)"
                " AND " AFTER("deleted") " AND " AFTER("changed") " RETURNING 1)",
-               writing->place, recipe_sql(writing->recipe, PART_INTO_TARGET), writing->stage,
-               writing->table, recipe_sql(writing->recipe, PART_MATCH), writing->place,
-               writing->place);
+               writing->place, recipe_sql(writing->recipe, PART_INTO_TARGET),
+               recipe_sql(writing->recipe, PART_COLUMNS), writing->stage, writing->table,
+               recipe_sql(writing->recipe, PART_MATCH), writing->place, writing->place);
 }
 
 void writing_append(PatchStatement *statement, const Group *group, guint place, bool deletes)

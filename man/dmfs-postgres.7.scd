@@ -258,7 +258,7 @@ It is left alone
 
 It is patched
 	Newer rows are fetched. If rows were deleted, or the target was changed, the keys
-	of both sides are compared too.
+	of both sides are compared too, which sends 8 to 22 bytes a row from each.
 
 It is compared row by row
 	The numbers prove nothing, so the servers hash each row to 64 bits, and the rows
@@ -288,8 +288,9 @@ restored from a backup has restarted, and so is compared. dmfs may not notice a
 virtual machine that is set back to a snapshot of its running memory; after that, run
 the job once with *verify checksum*.
 
-While it patches, a task uses one session on each side, and 16 bytes in the agent's
-*TMPDIR* for each row that the comparison finds.
+While it patches, a task uses one session on each side. To compare the keys it needs
+room in the agent's *TMPDIR*: about 2 bytes a row if the key is a serial number, and up
+to 50 for other keys. If there is none, all the rows are fetched, and the log says so.
 
 # FOREIGN KEYS
 

@@ -16,22 +16,23 @@ shipped = {'tdload': [tdload_sources, mover]}
 if libpq.found()
   # A library, as the ODBC mover reads and loads PostgreSQL through it too.
   postgres_sources = files(
-    'postgres/answer.c', 'postgres/bandwidth.c', 'postgres/begin.c', 'postgres/cancel.c', 'postgres/catalog.c',
-    'postgres/change.c', 'postgres/check.c', 'postgres/checksum.c', 'postgres/clear.c',
-    'postgres/clock.c', 'postgres/columns.c', 'postgres/compose.c', 'postgres/connect.c',
-    'postgres/copy.c', 'postgres/counter.c', 'postgres/definition.c', 'postgres/delta.c',
-    'postgres/difference.c', 'postgres/discover.c', 'postgres/dump.c', 'postgres/end.c',
-    'postgres/feature.c', 'postgres/feeder.c', 'postgres/fetch.c', 'postgres/follow.c',
-    'postgres/gather.c', 'postgres/glance.c', 'postgres/group.c', 'postgres/hindrance.c',
-    'postgres/inquire.c', 'postgres/intake.c', 'postgres/inventory.c', 'postgres/key.c',
-    'postgres/leaves.c', 'postgres/lift.c', 'postgres/locks.c', 'postgres/match.c', 'postgres/memory.c',
-    'postgres/moment.c', 'postgres/omission.c', 'postgres/origin.c', 'postgres/pair.c',
-    'postgres/patch.c', 'postgres/peek.c', 'postgres/placement.c', 'postgres/prerequisite.c',
+    'postgres/answer.c', 'postgres/bandwidth.c', 'postgres/begin.c', 'postgres/cancel.c',
+    'postgres/catalog.c', 'postgres/change.c', 'postgres/check.c', 'postgres/checksum.c',
+    'postgres/clear.c', 'postgres/clock.c', 'postgres/columns.c', 'postgres/compose.c',
+    'postgres/connect.c', 'postgres/copy.c', 'postgres/counter.c', 'postgres/definition.c',
+    'postgres/delta.c', 'postgres/difference.c', 'postgres/discover.c', 'postgres/dump.c',
+    'postgres/end.c', 'postgres/feature.c', 'postgres/feeder.c', 'postgres/fetch.c',
+    'postgres/follow.c', 'postgres/gather.c', 'postgres/glance.c', 'postgres/group.c',
+    'postgres/hindrance.c', 'postgres/inquire.c', 'postgres/intake.c', 'postgres/inventory.c',
+    'postgres/key.c', 'postgres/leaves.c', 'postgres/lift.c', 'postgres/locks.c',
+    'postgres/match.c', 'postgres/memory.c', 'postgres/moment.c', 'postgres/omission.c',
+    'postgres/origin.c', 'postgres/pair.c', 'postgres/patch.c', 'postgres/peek.c',
+    'postgres/placement.c', 'postgres/precedence.c', 'postgres/prerequisite.c',
     'postgres/publish.c', 'postgres/question.c', 'postgres/receipt.c', 'postgres/recipe.c',
-    'postgres/referrer.c', 'postgres/relay.c', 'postgres/scope.c', 'postgres/session.c',
-    'postgres/snapshot.c', 'postgres/stage.c', 'postgres/streams.c', 'postgres/survey.c',
-    'postgres/sync.c', 'postgres/ties.c', 'postgres/token.c', 'postgres/type.c',
-    'postgres/unchanged.c', 'postgres/precedence.c', 'postgres/writing.c', 'postgres/roll.c', 'postgres/row_list.c',
+    'postgres/referrer.c', 'postgres/relay.c', 'postgres/roll.c', 'postgres/row_list.c',
+    'postgres/scope.c', 'postgres/session.c', 'postgres/snapshot.c', 'postgres/stage.c',
+    'postgres/streams.c', 'postgres/survey.c', 'postgres/sync.c', 'postgres/ties.c',
+    'postgres/token.c', 'postgres/type.c', 'postgres/unchanged.c', 'postgres/writing.c',
   )
   postgres_needs = [mover, libpq, dependency('threads'), dependency('zlib')]
   postgres = declare_dependency(

@@ -192,6 +192,136 @@ test_long_lists_of_differences_are_patched_by_any_key() {
     assert_lacks "$said" 'sent whole'
 }
 
+# The source's statistics come a moment after its transactions.
+await_deletions() { wait_for source_gives "SELECT pg_stat_get_tuples_deleted('$1'::regclass)" "$2"; }
+
+test_a_large_table_that_has_lost_rows_is_sampled_and_not_counted() {
+    make_synced 'CREATE TABLE t (id int8 PRIMARY KEY, n int);
+        INSERT INTO t SELECT generate_series(-150000, 149999), 0'
+    on_target "ALTER DATABASE $DB SET log_statement = 'all'"
+    on_source 'DELETE FROM t WHERE id % 1000 = 0; UPDATE t SET n = 1 WHERE id % 1000 = -1;
+        INSERT INTO t VALUES (-9223372036854775808), (9223372036854775807)'
+    on_target 'DELETE FROM t WHERE id = 1; UPDATE t SET n = 2 WHERE id IN (0, 2); INSERT INTO t VALUES (150000)'
+    await_deletions t 300
+    night t 455
+    assert_contains "$(<"$servers/target.log")" TABLESAMPLE
+    on_source 'DELETE FROM t WHERE id = 1'
+    on_target 'TRUNCATE t'
+    await_deletions t 301
+    night t 299701
+    assert_contains "$said" 'is replaced'
+    on_source 'DELETE FROM t WHERE id = 2; UPDATE t SET n = 3 WHERE id > 0'
+    await_deletions t 302
+    night t 299700
+    assert_contains "$said" 'is replaced'
+}
+
+test_more_keys_than_fit_into_memory_are_matched() {
+    make_synced 'CREATE TABLE t (id int8 PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 900000) * 1000'
+    on_source 'DELETE FROM t WHERE id % 1000000 = 0; INSERT INTO t VALUES (1)'
+    on_target 'DELETE FROM t WHERE id % 1000000 = 1000'
+    night t 1801
+    assert_lacks "$said" 'sent whole'
+}
+
+test_keys_for_which_there_is_no_scratch_file_cost_only_time() {
+    make_synced 'CREATE TABLE t (id int8 PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 90000) * 1000'
+    local mover
+    mover=$(dirname "$DMFS")/../engine/movers/postgres
+    make_mover cramped <<<"TMPDIR=\$WORK/missing exec '$mover'"
+    cp "$mover.json" "$MOVERS/cramped.json"
+    echo cramped >mover
+    on_source 'DELETE FROM t WHERE id = 1000'
+    night t 1
+    assert_contains "$said" 'sent whole'
+}
+
+test_a_source_without_the_key_may_not_repeat_or_lack_one() {
+    make_pair
+    on_source 'CREATE TABLE t AS SELECT generate_series(1, 9) AS id'
+    on_target 'CREATE TABLE t (id int PRIMARY KEY)'
+    echo sync >mode
+    copy_all
+    on_source 'UPDATE t SET id = 10 WHERE id = 1'
+    night t 2
+    on_source 'UPDATE t SET id = 2 WHERE id = 3'
+    run_job failed
+    assert_error public.t 'the same key twice'
+    on_source 'UPDATE t SET id = NULL WHERE id = 2'
+    run_job failed
+    assert_error public.t 'a NULL in the key'
+    assert_target 'SELECT sum(id) FROM t' 54
+}
+
+test_a_few_rows_arrive_as_they_are_whatever_their_text_and_length() {
+    make_pair
+    on_source 'CREATE TABLE t (id int PRIMARY KEY, gone int, words text[], body text, raw bytea, code text);
+        ALTER TABLE t DROP gone; INSERT INTO t (id) SELECT generate_series(1, 9)'
+    on_target 'CREATE TABLE t (id int PRIMARY KEY, words text[], body text, raw bytea, code text)'
+    echo sync >mode
+    copy_all
+    on_source "UPDATE t SET words = ARRAY['a\"b', NULL, 'NULL', ''], body = E'it''s \\\\ (%s),\\n\"', raw = '\\x005c27',
+        code = '' WHERE id = 1"
+    night t 1
+    on_source "UPDATE t SET body = repeat('é', 50000) WHERE id < 3"
+    night t 2
+    on_target 'ALTER TABLE t DROP words; ALTER TABLE t ADD words text[]'
+    on_source 'UPDATE t SET body = NULL'
+    run_job completed
+    assert_target 'SELECT words[1], code = $$$$ FROM t WHERE id = 1' 'a"b|t'
+}
+
+# A chain in which each table refers to the one with the next number, so not in the order of names.
+make_synced_chain() {
+    make_pair
+    server_sql source "$DB" <<'SQL'
+SELECT format('CREATE TABLE t%s (id int PRIMARY KEY, name text UNIQUE, up int %s);
+    INSERT INTO t%1$s SELECT n, n, n FROM generate_series(1, 5) n', n, 'REFERENCES t' || nullif(n + 1, 35))
+FROM generate_series(34, 10, -1) n \gexec
+SQL
+    echo sync >mode
+    copy_all
+}
+
+# on_chain SQL FIRST STEP LAST
+on_chain() { on_source "$(for n in $(seq "${@:2}"); do echo "${1//TABLE/t$n};"; done)"; }
+
+test_many_tied_tables_are_written_in_the_order_of_their_keys() {
+    make_synced_chain
+    on_chain 'DELETE FROM TABLE WHERE id = 1' 10 1 34
+    on_chain 'INSERT INTO TABLE VALUES (6, 6, 6)' 34 -1 10
+    local refusals
+    refusals=$(grep -c violates "$servers/target.log" || true)
+    hold target 'SELECT FROM t10, t34'
+    night t20 2
+    assert_equal "$(grep -c violates "$servers/target.log" || true)" "$refusals"
+    night t20 0
+    assert_lacks "$said" 'row by row'
+}
+
+test_many_tied_tables_that_allow_no_order_are_written_at_once() {
+    make_synced_chain
+    on_chain 'DELETE FROM TABLE WHERE id = 1' 10 1 34
+    on_chain 'INSERT INTO TABLE VALUES (6, 1, 6)' 34 -1 10
+    hold target 'SELECT FROM t10, t34'
+    night t20 2
+    assert_lacks "$said" 'inserted again'
+    night t20 0
+}
+
+test_one_of_many_tied_tables_that_is_truncated_meanwhile_is_named() {
+    make_synced_chain
+    on_chain 'UPDATE TABLE SET name = -id' 10 1 34
+    hold target 'LOCK t20 IN SHARE MODE'
+    echo start >ctl
+    wait_for status_has 'a lock on public.t20 on the target'
+    on_source 'TRUNCATE t10'
+    release target
+    assert_ends failed
+    assert_error public.t30 'tied to public.t10: source: public.t10 was changed after this run took its snapshot'
+    assert_target 'SELECT min(name) FROM t10' 1
+}
+
 test_a_small_table_that_is_locked_is_left_to_its_task() {
     make_synced 'CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)'
     on_source 'INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)'

@@ -16,7 +16,6 @@
 #include "engine/movers/postgres/snapshot.h"
 #include "engine/movers/postgres/stage.h"
 #include "engine/movers/postgres/steps.h"
-#include "engine/movers/postgres/survey.h"
 #include "engine/movers/postgres/ties.h"
 
 // What this process holds until the run ends.
@@ -58,7 +57,7 @@ static const char *choose_charset(const Inventory *inventory, const json_t *requ
 static void leave_note(const Inventory *inventory, Move *move)
 {
     g_autoptr(Recipe) recipe = move->error ? NULL : compose_recipe(inventory, move, &move->error);
-    if (recipe && surveys_show_no_change(move->surveys, move->task.memory))
+    if (recipe && move->is_untouched)
         recipe_leave_untouched(recipe);
     json_t *note = recipe ? recipe_to_note(recipe, &move->error) : NULL;
     if (note && move->feeding)
@@ -75,7 +74,8 @@ static bool leave_notes(const Inventory *inventory, int64_t key)
         const bool is_merged = move->task.mode == TASK_MERGE && !move_creates_table(move);
         const bool is_divided = move->streams > 1 && !move_must_freeze(inventory, move);
         // A second session could not see a table that the first has created or emptied.
-        if (!move->is_fetched && (is_divided || move->is_deferred || is_merged)) {
+        if (!move->is_fetched && !move->is_untouched &&
+            (is_divided || move->is_deferred || is_merged)) {
             move->stage = (Name){move->target.schema, stage_name(key, i)};
             has_stages = true;
         }

@@ -80,6 +80,7 @@ void glances_take(const Inventory *inventory)
         Move *move = moves->pdata[i];
         if (of_source[i] && (of_target[i] || move_creates_table(move)))
             move->surveys = json_pack("{sO sO*}", "source", of_source[i], "target", of_target[i]);
+        move->is_untouched = surveys_show_no_change(move->surveys, move->task.memory);
         json_decref(of_source[i]);
         json_decref(of_target[i]);
     }

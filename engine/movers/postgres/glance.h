@@ -3,5 +3,5 @@
 
 #include "engine/movers/postgres/inventory.h"
 
-// Sets the `surveys` of such moves. Any that it cannot get are left to their tasks.
+// Sets `surveys` and `is_untouched` of such moves. Any that it cannot get are left to their tasks.
 void glances_take(const Inventory *inventory);

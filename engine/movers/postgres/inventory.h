@@ -24,7 +24,8 @@ typedef struct {
 
     const char *leaves; // or NULL; see PART_LEAVES
     bool may_be_view;
-    json_t *surveys; // or NULL; see glance.h
+    json_t *surveys;   // or NULL; see glance.h
+    bool is_untouched; // they show no change
     // Only in a trial:
     bool is_altered; // by schema follow
     bool lacks_partitions;

@@ -2,6 +2,7 @@
 #include "engine/movers/postgres/key.h"
 
 #include "engine/base/text.h"
+#include "engine/movers/postgres/pair.h"
 #include "engine/movers/postgres/peek.h"
 
 enum {
@@ -33,12 +34,14 @@ static Column *column_at(const Table *table, guint place)
     return &g_array_index(table->columns, Column, place);
 }
 
-static bool read_keys(const Inventory *inventory, Session *session, GError **error)
+static bool read_keys(Side side, void *data, GError **error)
 {
+    const Inventory *inventory = data;
+    Session *session = side == SIDE_SOURCE ? inventory->source : inventory->target;
     g_autoptr(GString) values = g_string_new(NULL);
-    for (guint i = 0; i < inventory->moves->len; i++) {
+    for (guint i = 0; session && i < inventory->moves->len; i++) {
         const Move *move = inventory->moves->pdata[i];
-        const Table *table = session->side == SIDE_SOURCE ? &move->source : &move->target;
+        const Table *table = side == SIDE_SOURCE ? &move->source : &move->target;
         if (needs_key(move))
             sql_append(sql_separate(values, ","), "(%s,%s::oid)", text_number(i).text,
                        text_number(table->oid).text);
@@ -48,7 +51,7 @@ static bool read_keys(const Inventory *inventory, Session *session, GError **err
     g_autoptr(PGresult) keys = peek(session, error, KEYS, values->str);
     for (int row = 0; row < PQntuples(keys); row++) {
         Move *move = inventory->moves->pdata[result_number(keys, row, FIELD_PLACE)];
-        const Table *table = session->side == SIDE_SOURCE ? &move->source : &move->target;
+        const Table *table = side == SIDE_SOURCE ? &move->source : &move->target;
         Column *column = (Column *)table_column(table, result_text(keys, row, FIELD_NAME));
         if (column && PQgetisnull(keys, row, FIELD_IS_PRIMARY))
             column->is_always_identity = true;
@@ -101,8 +104,7 @@ static bool check_key(const Move *move, GError **error)
 
 bool keys_choose(const Inventory *inventory, GError **error)
 {
-    if ((inventory->source && !read_keys(inventory, inventory->source, error)) ||
-        !read_keys(inventory, inventory->target, error))
+    if (!on_both_sides(read_keys, (void *)inventory, error))
         return false;
     for (guint i = 0; i < inventory->moves->len; i++) {
         Move *move = inventory->moves->pdata[i];

@@ -139,7 +139,7 @@ static void add_candidates(const GPtrArray *group, GHashTable *sizes, GPtrArray 
     int64_t cost = 0;
     for (guint i = 0; i < group->len; i++) {
         Move *move = group->pdata[i];
-        if (!reads_quickly(move))
+        if (!reads_quickly(move) || move->is_untouched)
             continue;
         move->bytes = MAX(move->task.size, number_of(sizes, &move->source));
         cost += move->bytes + STAGE_BYTES;

@@ -1,10 +1,10 @@
 // The rows in which the two sides differ, and how they are found by their hashes.
 #include "engine/movers/postgres/delta.h"
 
-#include "engine/movers/postgres/answer.h"
+#include "engine/movers/postgres/numbers.h"
 
 typedef struct {
-    Answer answer;
+    NumberCopy answer;
     bool has_ended;
     KeyedRow row;
     int64_t hash;
@@ -24,7 +24,7 @@ void delta_clear(Delta *delta)
 static void step(KeyWalk *walk, Delta *delta)
 {
     Numbers fields;
-    walk->has_ended = !answer_next(&walk->answer, &fields);
+    walk->has_ended = !number_copy_next(&walk->answer, &fields);
     if (walk->has_ended)
         return;
     const bool is_first = delta->rows[walk->answer.session->side]++ == 0;

@@ -4,7 +4,7 @@
 #include "engine/base/text.h"
 #include "engine/movers/common/progress.h"
 #include "engine/movers/common/reply.h"
-#include "engine/movers/postgres/answer.h"
+#include "engine/movers/postgres/numbers.h"
 #include "engine/movers/postgres/patch.h"
 #include "engine/movers/postgres/roll.h"
 #include "engine/movers/postgres/survey.h"
@@ -147,8 +147,8 @@ static bool fetch_inline(Gathering *gathering, RowList *wanted, GError **error)
     int64_t count = 0;
     if (!filter || !question_ask(&gathering->sides, &question, error))
         return false;
-    Answer answer = {.session = gathering->sides.sessions.source};
-    for (Numbers fields; answer_next(&answer, &fields); count++) {
+    NumberCopy answer = {.session = gathering->sides.sessions.source};
+    for (Numbers fields; number_copy_next(&answer, &fields); count++) {
         const Numbers bytes = numbers_take_bytes(&fields);
         g_autofree char *row =
             g_strndup((const char *)bytes.next, MIN((size_t)(bytes.end - bytes.next), room));

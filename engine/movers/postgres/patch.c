@@ -85,7 +85,7 @@ static bool run_statement(const Patching *patching, PatchStatement statement, GE
 static bool write_rows(const Patching *patching, GError **error)
 {
     const Group *group = patching->group;
-    const Rank *ranks = &g_array_index(patching->ranks, Rank, 0);
+    const Precedence *ranks = &g_array_index(patching->ranks, Precedence, 0);
     const guint count = patching->ranks->len, step = patching->at_once;
     const bool is_one = step >= count;
     memset(patching->counts, 0, group->arrivals->len * sizeof *patching->counts);
@@ -143,7 +143,7 @@ static bool judge(const Patching *patching, const PGresult *before, GError **err
 {
     int64_t touched = 0;
     for (guint i = 0; i < patching->ranks->len; i++) {
-        const guint place = g_array_index(patching->ranks, Rank, i).place;
+        const guint place = g_array_index(patching->ranks, Precedence, i).place;
         const Counts *counts = &patching->counts[place];
         if (counts->of[COUNT_MISSED] > 0)
             return force(patching->group, "an identity column differs", error);
@@ -153,7 +153,7 @@ static bool judge(const Patching *patching, const PGresult *before, GError **err
     if (!check_cascades(patching->group, before, touched, error))
         return false;
     for (guint i = 0; i < patching->ranks->len; i++) {
-        const guint place = g_array_index(patching->ranks, Rank, i).place;
+        const guint place = g_array_index(patching->ranks, Precedence, i).place;
         if (!take_counts(group_arrival(patching->group, place), &patching->counts[place], error))
             return false;
     }
@@ -185,15 +185,15 @@ static bool apply(Patching *patching, GError **error)
 
 bool patches_apply(Group *group, const char *inserts, GError **error)
 {
-    g_autoptr(GArray) ranks = ranks_list(group);
+    g_autoptr(GArray) ranks = precedences_list(group);
     g_autofree Counts *counts = g_new(Counts, group->arrivals->len);
     g_autoptr(GString) checks = g_string_new(USERS_PATH PREFER_INDEXES);
     for (guint i = 0; i < ranks->len; i++) {
-        const guint place = g_array_index(ranks, Rank, i).place;
+        const guint place = g_array_index(ranks, Precedence, i).place;
         group_append_mark(group, place, checks);
         append_checks(checks, group_arrival(group, place));
     }
-    return (ranks->len <= TABLES_AT_ONCE || ranks_sort(ranks, group, error)) &&
+    return (ranks->len <= TABLES_AT_ONCE || precedences_sort(ranks, group, error)) &&
            session_run(group->target, error, "%s", checks->str) &&
            apply(&(Patching){group, inserts, ranks, TABLES_AT_ONCE, counts}, error);
 }

@@ -15,12 +15,12 @@ typedef struct {
     bool is_referred_to, is_visited;
 } KeyNode;
 
-GArray *ranks_list(const Group *group)
+GArray *precedences_list(const Group *group)
 {
-    GArray *ranks = g_array_new(false, false, sizeof(Rank));
+    GArray *ranks = g_array_new(false, false, sizeof(Precedence));
     for (guint i = 0; i < group->arrivals->len; i++) {
         if (arrival_is_patched(group_arrival(group, i)))
-            g_array_append_vals(ranks, &(Rank){.place = i}, 1);
+            g_array_append_vals(ranks, &(Precedence){.place = i}, 1);
     }
     return ranks;
 }
@@ -34,10 +34,10 @@ static void visit(KeyNode *nodes, guint place, GArray *ranks)
     for (const GSList *parent = node->parents; parent; parent = parent->next)
         visit(nodes, GPOINTER_TO_UINT(parent->data), ranks);
     g_clear_slist(&node->parents, NULL);
-    g_array_append_vals(ranks, &(Rank){place, node->is_referred_to}, 1);
+    g_array_append_vals(ranks, &(Precedence){place, node->is_referred_to}, 1);
 }
 
-bool ranks_sort(GArray *ranks, const Group *group, GError **error)
+bool precedences_sort(GArray *ranks, const Group *group, GError **error)
 {
     g_autoptr(PGresult) keys = group_query(group, KEYS, error);
     g_autofree KeyNode *nodes = g_new0(KeyNode, group->arrivals->len);
@@ -50,6 +50,6 @@ bool ranks_sort(GArray *ranks, const Group *group, GError **error)
     g_autoptr(GArray) unsorted = g_array_copy(ranks);
     g_array_set_size(ranks, 0);
     for (guint i = 0; i < unsorted->len; i++)
-        visit(nodes, g_array_index(unsorted, Rank, i).place, ranks);
+        visit(nodes, g_array_index(unsorted, Precedence, i).place, ranks);
     return keys != NULL;
 }

@@ -6,9 +6,9 @@
 typedef struct {
     guint place;
     bool is_referred_to; // by another of them
-} Rank;
+} Precedence;
 
-// An array of Rank, in the order of the places.
-GArray *ranks_list(const Group *group);
+// An array of Precedence, in the order of the places.
+GArray *precedences_list(const Group *group);
 // Each table then comes after those that it refers to, unless the keys form a cycle.
-bool ranks_sort(GArray *ranks, const Group *group, GError **error);
+bool precedences_sort(GArray *ranks, const Group *group, GError **error);

@@ -1,7 +1,7 @@
 // Finds the rows that differ from the keys of both sides alone, where the memory can be trusted.
 #include "engine/movers/postgres/roll.h"
 
-#include "engine/movers/postgres/answer.h"
+#include "engine/movers/postgres/numbers.h"
 #include "engine/movers/postgres/survey.h"
 
 enum {
@@ -81,9 +81,9 @@ static bool read_side(Side side, void *data, GError **error G_GNUC_UNUSED)
 {
     Roll *roll = data;
     const SessionPair *sessions = &roll->sides->sessions;
-    Answer answer = {.session = side == SIDE_SOURCE ? sessions->source : sessions->target};
+    NumberCopy answer = {.session = side == SIDE_SOURCE ? sessions->source : sessions->target};
     KeyedRow open = {0};
-    for (Numbers fields; answer_next(&answer, &fields);)
+    for (Numbers fields; number_copy_next(&answer, &fields);)
         roll->delta->rows[side] += read_lists(roll, side, fields, &open);
     pile_add(&roll->piles[side], 0, open);
     return true;

@@ -249,7 +249,8 @@ json_t *sync_choose(const Arrival *arrival, SessionPair *sessions, const json_t 
             (!pair_ensure(sessions, systems, error) || !locks_run(sessions->target, lock, error)))
             return NULL;
         g_autoptr(GError) failure = NULL;
-        Choice choice = {arrival, sessions, systems, .sides.transfer = {arrival->recipe, context}};
+        Choice choice = {arrival, sessions, systems,
+                         .sides.transfer = {arrival->recipe, .context = context}};
         if (choose(&choice, &failure))
             return json_pack("{si so* sb sb}", "way", choice.way, "surveys", choice.surveys,
                              "trusts", choice.trusts, "calls_roll",

@@ -12,11 +12,11 @@ typedef struct {
     Session *session;
     char *message;
     bool has_begun;
-} Answer;
+} NumberCopy;
 
 // Gives the fields of the next row, until the next call. A failure is like the end, and shows when
 // the session is awaited.
-bool answer_next(Answer *answer, Numbers *row);
+bool number_copy_next(NumberCopy *answer, Numbers *row);
 
 // Takes a field as its elements if it is an array, and otherwise as itself alone.
 Numbers numbers_take_field(Numbers *row, bool is_array);

@@ -1,5 +1,5 @@
 // Reads a binary COPY whose fields are whole numbers, or arrays of them.
-#include "engine/movers/postgres/answer.h"
+#include "engine/movers/postgres/numbers.h"
 
 #include "engine/movers/postgres/intake.h"
 
@@ -8,7 +8,7 @@ enum {
     ARRAY_HEADER_BYTES = 20, // with one dimension. Its elements then look like fields
 };
 
-bool answer_next(Answer *answer, Numbers *row)
+bool number_copy_next(NumberCopy *answer, Numbers *row)
 {
     for (;;) {
         g_clear_pointer(&answer->message, PQfreemem);

@@ -4,7 +4,7 @@
 #include "engine/movers/postgres/numbers.h"
 
 typedef struct {
-    NumberCopy answer;
+    NumberCopy copy;
     bool has_ended;
     KeyedRow row;
     int64_t hash;
@@ -23,22 +23,25 @@ void delta_clear(Delta *delta)
 
 static void step(KeyWalk *walk, Delta *delta)
 {
-    Numbers fields;
-    walk->has_ended = !number_copy_next(&walk->answer, &fields);
+    Bytes fields;
+    walk->has_ended = !number_copy_next(&walk->copy, &fields);
     if (walk->has_ended)
         return;
-    const bool is_first = delta->rows[walk->answer.session->side]++ == 0;
-    int64_t number = 0, ctid = 0;
-    delta->is_vague |= !numbers_take(&fields, &number) || (!is_first && number <= walk->row.number);
-    numbers_take(&fields, &walk->hash);
-    numbers_take(&fields, &ctid);
-    walk->row = (KeyedRow){number, .ctid = ctid};
+    const bool is_first = delta->rows[walk->copy.session->side]++ == 0;
+    Bytes number = bytes_take_field(&fields);
+    Bytes hash = bytes_take_field(&fields);
+    Bytes ctid = bytes_take_field(&fields);
+    const int64_t last = walk->row.number;
+    delta->is_vague |= !bytes_take_number(&number, NUMBER_BYTES, &walk->row.number) ||
+                       (!is_first && walk->row.number <= last);
+    bytes_take_number(&hash, NUMBER_BYTES, &walk->hash);
+    bytes_take_number(&ctid, CTID_BYTES, &walk->row.ctid);
 }
 
 static void walk_both(Delta *delta, const Sides *sides)
 {
-    KeyWalk source = {.answer.session = sides->sessions.source};
-    KeyWalk target = {.answer.session = sides->sessions.target};
+    KeyWalk source = {.copy.session = sides->sessions.source};
+    KeyWalk target = {.copy.session = sides->sessions.target};
     step(&source, delta);
     step(&target, delta);
     while (!source.has_ended || !target.has_ended) {
@@ -61,8 +64,9 @@ bool delta_compare(Delta *delta, const Sides *sides, const char *filter, GError 
 {
     const Recipe *recipe = sides->transfer.recipe;
     const char *number = recipe_sql(recipe, PART_KEY_NUMBER);
-    g_autofree char *of_target =
-        sql_format("%s AS dmfs_key, %s AS dmfs_hash", number, recipe_sql(recipe, PART_ROW_HASH));
+    // The server gives a column the name of the one that it casts, and would sort by that.
+    g_autofree char *of_target = sql_format("%s::pg_catalog.int8 AS dmfs_key, %s AS dmfs_hash",
+                                            number, recipe_sql(recipe, PART_ROW_HASH));
     g_autofree char *of_source =
         sql_format("%s%s", of_target, recipe->fetches_by_ctid ? ", ctid" : "");
     const RowQuestion question = {

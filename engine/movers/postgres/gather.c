@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
     Arrival *arrival;
-    Sides sides;
+    const Sides *sides;
     Session *target;
     const char *stage;    // its name, in case it is needed
     const json_t *memory; // NULL unless it is trusted
@@ -44,13 +44,13 @@ static bool ready_stage(Gathering *gathering, GError **error)
 // Adds the source's rows that pass the filter to the stage.
 static bool fetch_rows(Gathering *gathering, const char *filter, GError **error)
 {
-    Transfer transfer = gathering->sides.transfer;
+    Transfer transfer = gathering->sides->transfer;
     transfer.filter = filter;
     g_autoptr(Intake) intake = intake_new_patch(gathering->target, gathering->arrival);
     Tally sent = {0};
     const bool is_fetched =
         ready_stage(gathering, error) &&
-        relay_run(&transfer, 0, gathering->sides.sessions.source, intake, &sent, error) &&
+        relay_run(&transfer, 0, gathering->sides->sessions.source, intake, &sent, error) &&
         intake_close(intake, sent.rows, error);
     gathering->staged += sent.rows;
     return is_fetched;
@@ -59,7 +59,7 @@ static bool fetch_rows(Gathering *gathering, const char *filter, GError **error)
 // Others may have written to the target since its task looked at it.
 static json_t *survey_target(const Gathering *gathering, GError **error)
 {
-    const SurveySubject subject = subject_of(&gathering->sides, SIDE_TARGET, gathering->memory);
+    const SurveySubject subject = subject_of(gathering->sides, SIDE_TARGET, gathering->memory);
     g_autofree char *script = subjects_ask(&subject, 1);
     g_autoptr(PGresult) answer = session_query(gathering->target, error, "%s", script);
     if (!answer)
@@ -89,7 +89,7 @@ static bool fetch_all(Gathering *gathering, GError **error)
 static bool fetch_suspects(Gathering *gathering, const json_t *surveys, GError **error)
 {
     g_autoptr(GString) suspicion = g_string_new(NULL);
-    const SurveySubject subject = subject_of(&gathering->sides, SIDE_SOURCE, gathering->memory);
+    const SurveySubject subject = subject_of(gathering->sides, SIDE_SOURCE, gathering->memory);
     subject_append_suspicion(suspicion, &subject);
     gathering->has_suspects = true;
     return survey_count(surveys, SIDE_SOURCE, SURVEY_SUSPECTS) == 0 ||
@@ -145,17 +145,17 @@ static bool fetch_inline(Gathering *gathering, RowList *wanted, GError **error)
         {[SIDE_SOURCE] = recipe_sql(recipe, PART_ROW_TEXT)}, filter, .is_binary = true};
     g_autoptr(GString) rows = g_string_new(NULL);
     int64_t count = 0;
-    if (!filter || !question_ask(&gathering->sides, &question, error))
+    if (!filter || !question_ask(gathering->sides, &question, error))
         return false;
-    NumberCopy answer = {.session = gathering->sides.sessions.source};
-    for (Numbers fields; number_copy_next(&answer, &fields); count++) {
-        const Numbers bytes = numbers_take_bytes(&fields);
+    NumberCopy copy = {.session = gathering->sides->sessions.source};
+    for (Bytes fields; number_copy_next(&copy, &fields); count++) {
+        const Bytes bytes = bytes_take_field(&fields);
         g_autofree char *row =
             g_strndup((const char *)bytes.next, MIN((size_t)(bytes.end - bytes.next), room));
         if (rows->len <= room)
             sql_append(sql_separate(rows, ","), "%L", row);
     }
-    if (!question_finish(&gathering->sides, &question, error))
+    if (!question_finish(gathering->sides, &question, error))
         return false;
     if (rows->len > room)
         return fetch_rows(gathering, filter, error);
@@ -226,11 +226,10 @@ static bool gather_delta(Gathering *gathering, GError **error)
     Arrival *arrival = gathering->arrival;
     g_auto(Delta) delta = {0};
     const int64_t suspects = gathering->staged;
-    if (!(gathering->memory ? roll_call(&delta, &gathering->sides, gathering->memory,
+    if (!(gathering->memory ? roll_call(&delta, gathering->sides, gathering->memory,
                                         gathering->has_suspects, error)
-                            : delta_compare(&delta, &gathering->sides, NULL, error)))
+                            : delta_compare(&delta, gathering->sides, NULL, error)))
         return false;
-    gathering->sides.transfer.has_locks = true;
     if (delta_is_whole(&delta) && !fetch_wanted(gathering, &delta.wanted, error))
         return false;
     arrival->sent.rows = delta.rows[SIDE_SOURCE];
@@ -246,7 +245,7 @@ bool gather_patch(const Group *group, guint place, const Sides *sides, GError **
 {
     Arrival *arrival = group_arrival(group, place);
     const Recipe *recipe = arrival->recipe;
-    Gathering gathering = {arrival, *sides, group->target,
+    Gathering gathering = {arrival, sides, group->target,
                            .memory = arrival->is_trusted ? arrival->task.memory : NULL,
                            .tables = group->arrivals->len};
     g_autofree char *stage = sql_format("pg_temp.dmfs_patch_%s", text_number(place).text);

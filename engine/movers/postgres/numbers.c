@@ -1,34 +1,34 @@
-// Reads a binary COPY whose fields are whole numbers, or arrays of them.
+// Reads a binary COPY whose fields are whole numbers, or many of them one after another.
 #include "engine/movers/postgres/numbers.h"
 
 #include "engine/movers/postgres/intake.h"
 
 enum {
-    COUNT_BYTES = 2,         // of a row's fields. The trailer has no more
-    ARRAY_HEADER_BYTES = 20, // with one dimension. Its elements then look like fields
+    COUNT_BYTES = 2, // of a row's fields. The trailer has no more
+    LENGTH_BYTES = 4,
 };
 
-bool number_copy_next(NumberCopy *answer, Numbers *row)
+bool number_copy_next(NumberCopy *copy, Bytes *row)
 {
     for (;;) {
-        g_clear_pointer(&answer->message, PQfreemem);
-        const int start = (answer->has_begun ? 0 : (int)sizeof BINARY_HEADER) + COUNT_BYTES;
-        const int length = PQgetCopyData(answer->session->connection, &answer->message, false);
-        answer->has_begun = true;
+        g_clear_pointer(&copy->message, PQfreemem);
+        const int start = (copy->has_begun ? 0 : (int)sizeof BINARY_HEADER) + COUNT_BYTES;
+        const int length = PQgetCopyData(copy->session->connection, &copy->message, false);
+        copy->has_begun = true;
         if (length < 0)
             return false;
         if (length > start) {
-            *row =
-                (Numbers){(uint8_t *)answer->message + start, (uint8_t *)answer->message + length};
+            *row = (Bytes){(uint8_t *)copy->message + start, (uint8_t *)copy->message + length};
             return true;
         }
     }
 }
 
-Numbers numbers_take_field(Numbers *row, bool is_array)
+Bytes bytes_take_field(Bytes *row)
 {
-    const uint8_t *start = row->next;
-    const Numbers bytes = numbers_take_bytes(row);
-    return (Numbers){
-        is_array ? bytes.next + MIN(bytes.end - bytes.next, ARRAY_HEADER_BYTES) : start, bytes.end};
+    int64_t length = 0;
+    bytes_take_number(row, LENGTH_BYTES, &length);
+    const uint8_t *value = row->next;
+    row->next += CLAMP((int32_t)length, 0, row->end - value);
+    return (Bytes){value, row->next};
 }

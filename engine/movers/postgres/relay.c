@@ -158,8 +158,9 @@ static bool start_reading(const Transfer *transfer, const char *query, const cha
         (!session_run(source, error, "%s", PLANNING) || !admit_where(recipe, source, error)))
         return false;
     g_autoptr(GString) script = g_string_new(NULL);
-    sql_append(script, transfer->has_locks ? USERS_PATH : "%s%s LIMIT 0;" WAIT_FREELY, PLANNING,
-               query);
+    // Only a user's SQL may rightly wait after that, and small tables would be planned twice.
+    const bool is_brief = transfer->stays_open && !recipe_runs_users_sql(recipe);
+    sql_append(script, is_brief ? "%s" : "%s%s LIMIT 0;" WAIT_FREELY, PLANNING, query);
     sql_append(script, "%s;" EMPTY_PATH, copy);
     if (!transfer->stays_open)
         unchanged_append_end(script, &recipe, 1);

@@ -10,7 +10,6 @@ typedef struct {
     const char *filter; // or NULL: a condition of the mover's own for the rows
     // The source's transaction goes on to further queries, and the caller ends it; see unchanged.h.
     bool stays_open;
-    bool has_locks; // that transaction has read the table before
 } Transfer;
 
 // Reads the pages of one of the recipe's streams, and adds their rows to `sent`. After a failure

@@ -12,6 +12,8 @@ enum {
     MOST_IN_MEMORY = 50000,
 };
 
+#define JOINED(bytes) "pg_catalog.string_agg(" bytes ", NULL)"
+
 // The rows of one side, divided by some bits of a hash of their numbers.
 typedef struct {
     RowList parts[PARTS];
@@ -20,10 +22,8 @@ typedef struct {
 typedef struct {
     Delta *delta;
     const Sides *sides;
-    const RowQuestion *question;
     bool has_suspects;
     Pile piles[SIDE_COUNT];
-    bool is_vague[SIDE_COUNT];
 } Roll;
 
 // Each depth uses up some more of the hash's bits, from the top.
@@ -52,28 +52,23 @@ static void add_row(Roll *roll, Side side, KeyedRow *open, KeyedRow row)
 }
 
 // A row of the answer has three lists: numbers, those of the suspects among them, and ctids.
-static int64_t read_lists(Roll *roll, Side side, Numbers fields, KeyedRow *open)
+static int64_t read_lists(Roll *roll, Side side, Bytes fields, KeyedRow *open)
 {
-    const bool is_paged = roll->question->is_paged[side];
-    Numbers numbers = numbers_take_field(&fields, is_paged);
-    Numbers suspects = numbers_take_field(&fields, is_paged);
-    Numbers ctids = numbers_take_field(&fields, is_paged);
+    Bytes numbers = bytes_take_field(&fields);
+    Bytes suspects = bytes_take_field(&fields);
+    Bytes ctids = bytes_take_field(&fields);
     int64_t rows = 0, suspect = 0;
-    bool has_suspect = numbers_take(&suspects, &suspect), has_null = false;
-    for (; numbers_remain(&numbers); rows++) {
-        KeyedRow row = {0};
-        has_null |= !numbers_take(&numbers, &row.number);
-        if (numbers_remain(&ctids))
-            numbers_take(&ctids, &row.ctid);
+    bool has_suspect = bytes_take_number(&suspects, NUMBER_BYTES, &suspect);
+    for (KeyedRow row = {0}; bytes_take_number(&numbers, NUMBER_BYTES, &row.number); rows++) {
+        bytes_take_number(&ctids, CTID_BYTES, &row.ctid);
         row.suspect = has_suspect && row.number == suspect;
         if (row.suspect)
-            has_suspect = numbers_take(&suspects, &suspect);
+            has_suspect = bytes_take_number(&suspects, NUMBER_BYTES, &suspect);
         // In this order, the source reads them again as they lie.
         if (row.suspect && side == SIDE_SOURCE && !roll->has_suspects)
             row_list_add(&roll->delta->wanted, row);
         add_row(roll, side, open, row);
     }
-    roll->is_vague[side] |= has_null || has_suspect;
     return rows;
 }
 
@@ -81,9 +76,9 @@ static bool read_side(Side side, void *data, GError **error G_GNUC_UNUSED)
 {
     Roll *roll = data;
     const SessionPair *sessions = &roll->sides->sessions;
-    NumberCopy answer = {.session = side == SIDE_SOURCE ? sessions->source : sessions->target};
+    NumberCopy copy = {.session = side == SIDE_SOURCE ? sessions->source : sessions->target};
     KeyedRow open = {0};
-    for (Numbers fields; number_copy_next(&answer, &fields);)
+    for (Bytes fields; number_copy_next(&copy, &fields);)
         roll->delta->rows[side] += read_lists(roll, side, fields, &open);
     pile_add(&roll->piles[side], 0, open);
     return true;
@@ -169,17 +164,22 @@ static char *list_columns(const Sides *sides, const json_t *memory, Side side, b
 {
     const Recipe *recipe = sides->transfer.recipe;
     const SurveySubject subject = subject_of(sides, side, memory);
-    const char *number = recipe_sql(recipe, PART_KEY_NUMBER);
+    // A NULL would be left out, so it stands as one number twice.
+    g_autofree char *number = sql_format(
+        recipe->source_keeps_key ? "pg_catalog.int8send(%s)"
+                                 : "coalesce(pg_catalog.int8send(%s), "
+                                   "pg_catalog.uuid_send('00000000000000000000000000000000'))",
+        recipe_sql(recipe, PART_KEY_NUMBER));
     g_autoptr(GString) suspicion = g_string_new(NULL);
     subject_append_suspicion(suspicion, &subject);
     GString *out = g_string_new(NULL);
     if (is_paged)
-        sql_append(out, "pg_catalog.array_agg(%s), pg_catalog.array_agg(%s) FILTER (WHERE %s)",
-                   number, number, suspicion->str);
+        sql_append(out, JOINED("%s") ", " JOINED("%s") " FILTER (WHERE %s)", number, number,
+                   suspicion->str);
     else
         sql_append(out, "%s, CASE WHEN %s THEN %s END", number, suspicion->str, number);
     if (recipe->fetches_by_ctid)
-        g_string_append(out, is_paged ? ", pg_catalog.array_agg(ctid)" : ", ctid");
+        g_string_append(out, is_paged ? ", " JOINED("pg_catalog.tidsend(ctid)") : ", ctid");
     return g_string_free(out, false);
 }
 
@@ -199,10 +199,10 @@ bool roll_call(Delta *delta, const Sides *sides, const json_t *memory, bool has_
     *delta = (Delta){.wanted.has_ctids = has_ctids, .surplus.has_ctids = has_ctids};
     if (!question_ask(sides, &question, error))
         return false;
-    Roll roll = {delta, sides, &question, .has_suspects = has_suspects};
+    Roll roll = {delta, sides, .has_suspects = has_suspects};
     on_both_sides(read_side, &roll, NULL);
     const bool is_read = question_finish(sides, &question, error);
-    delta->is_vague = !is_read || roll.is_vague[SIDE_SOURCE] || roll.is_vague[SIDE_TARGET];
+    delta->is_vague = !is_read;
     match_piles(delta, roll.piles, 0);
     return is_read;
 }

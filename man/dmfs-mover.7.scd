@@ -252,7 +252,7 @@ answer *copy* or *finish* with a third line:
 When no other task of the run is left, *end* goes to one process. It has one
 session on each side, a load slot if a deferred task needed one, and the job's
 *timeout* for each object. The request has *context*, *publish*, and *deferred*: a
-list of *{"task":* _TASK_*, "result":* _JSON_*}*.
+list of *{"task":* _TASK_*, "result":* _JSON_*}*, each with its *note* if it has one.
 
 If *publish* is false, the run or these tasks were stopped: clean up, within 30
 seconds. That request can follow one that has published the others. If it is true,

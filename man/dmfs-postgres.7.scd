@@ -289,8 +289,8 @@ virtual machine that is set back to a snapshot of its running memory; after that
 the job once with *verify checksum*.
 
 While it patches, a task uses one session on each side. To compare the keys it needs
-room in the agent's *TMPDIR*: about 2 bytes a row if the key is a serial number, and up
-to 50 for other keys. If there is none, all the rows are fetched, and the log says so.
+room in the agent's *TMPDIR*: up to 50 bytes a row, and about 2 where serial numbers
+lie in their order. If there is none, all the rows are fetched, and the log says so.
 
 # FOREIGN KEYS
 

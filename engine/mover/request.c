@@ -72,6 +72,15 @@ Request request_finish(json_t *request)
     return (Request){.line = dump(request)};
 }
 
+char *request_write_with_note(json_t *object, const char *note)
+{
+    g_autofree char *whole = dump(object);
+    if (!note)
+        return g_steal_pointer(&whole);
+    whole[strlen(whole) - strlen("}")] = '\0';
+    return g_strconcat(whole, ", \"note\": ", note, "}", NULL);
+}
+
 GString *request_open_list(json_t *request, const char *key)
 {
     json_object_set_new(request, key, json_array());

@@ -29,8 +29,10 @@ const char *system_address(const Record *system);
 // A request that has only its step, and one that has the job's keys too. A run of 0 is left out.
 json_t *request_new(const char *step);
 json_t *request_new_for_job(const char *step, const JobView *view, uint32_t run);
-// These two take over the object.
+// These three take over the object.
 Request request_finish(json_t *request);
+// `note` is JSON text, or NULL. It can be long, and is not parsed again.
+char *request_write_with_note(json_t *object, const char *note);
 // Gives it one more key, a list that may be too long for a tree.
 GString *request_open_list(json_t *request, const char *key);
 

@@ -350,12 +350,13 @@ static Request write_request(const Attempt *attempt, uint32_t index)
         return request_for_plain_mover(&attempt->plan, agent);
     json_t *request = request_new(STEPS[attempt->phase]);
     json_object_set_new(request, "task", request_task(&attempt->plan, agent));
-    begin_add_context(attempt->mover->begin, attempt->plan.object, request);
+    begin_add_context(attempt->mover->begin, request);
     if (attempt->prepared)
         json_object_set(request, "prepared", attempt->prepared);
     if (attempt->phase == ATTEMPT_SHARE)
         json_object_set_new(request, "share", request_share(&attempt->plan.plan, index));
-    return request_finish(request);
+    return (Request){.line = request_write_with_note(
+                         request, begin_note(attempt->mover->begin, attempt->plan.object))};
 }
 
 static void ask(Attempt *attempt, AttemptPhase phase)

@@ -240,11 +240,13 @@ const char *begin_waits_for(const Begin *begin)
     return named ? named : "its mover to look at all the job's objects";
 }
 
-void begin_add_context(const Begin *begin, const Record *object, json_t *request)
+void begin_add_context(const Begin *begin, json_t *request)
 {
-    const char *note = object ? g_hash_table_lookup(begin->notes, record_name(object)) : NULL;
     if (begin->context)
         json_object_set(request, "context", begin->context);
-    if (note)
-        json_object_set_new(request, "note", json_loads(note, JSON_DECODE_ANY, NULL));
+}
+
+const char *begin_note(const Begin *begin, const Record *object)
+{
+    return g_hash_table_lookup(begin->notes, record_name(object));
 }

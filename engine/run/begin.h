@@ -27,5 +27,7 @@ int64_t begin_time_each(const Begin *begin);
 // What a task that awaits the step waits for: what its mover names, or else the step itself.
 const char *begin_waits_for(const Begin *begin);
 
-// Adds what the step left for this object, or for the run if that is NULL.
-void begin_add_context(const Begin *begin, const Record *object, json_t *request);
+// Adds what the step left for the run.
+void begin_add_context(const Begin *begin, json_t *request);
+// What it left for this object, as JSON text, or NULL.
+const char *begin_note(const Begin *begin, const Record *object);

@@ -54,9 +54,10 @@ void publication_add(Publication *publication, size_t position, const Measuremen
                      const char *memory, json_t *task, json_t *result)
 {
     const Run *run = publication->mover->run;
-    json_auto_t *entry = json_pack("{so sO}", "task", task, "result", result);
+    const char *note = begin_note(publication->mover->begin, run_object(run, position));
+    json_t *entry = json_pack("{so sO}", "task", task, "result", result);
     Deferred *deferred = g_new(Deferred, 1);
-    *deferred = (Deferred){position, *measurement, .json = json_dumps(entry, 0),
+    *deferred = (Deferred){position, *measurement, .json = request_write_with_note(entry, note),
                            .memory = g_strdup(memory)};
     g_hash_table_insert(publication->deferred, (char *)record_name(run_object(run, position)),
                         deferred);
@@ -193,7 +194,7 @@ static Request write_request(const Publication *publication, bool publishes)
     const RunMover *mover = publication->mover;
     const Run *run = mover->run;
     json_t *head = request_new_for_job("end", run->plan->view, run->summary.number);
-    begin_add_context(mover->begin, NULL, head);
+    begin_add_context(mover->begin, head);
     json_object_set_new(head, "publish", json_boolean(publishes));
     GString *list = request_open_list(head, "deferred");
     g_hash_table_foreach(publication->deferred, add_entry, list);

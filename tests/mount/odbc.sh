@@ -154,6 +154,19 @@ tied_tables() {
 }
 test_tied_tables_change_together_and_nothing_cascades() { each_pair tied_tables; }
 
+test_tied_tables_that_cannot_be_staged_arrive_whole_on_any_number_of_streams() {
+    make_systems
+    on maria "CREATE TABLE parents (id int PRIMARY KEY); CREATE TABLE children (id int PRIMARY KEY, parent int);
+        INSERT INTO parents VALUES (1); INSERT INTO children SELECT n, 1 FROM $(series maria 30000)"
+    on pg 'CREATE TABLE parents (id int PRIMARY KEY); CREATE TABLE children (id int, parent int REFERENCES parents);
+        INSERT INTO children VALUES (0); SET client_min_messages = error; CREATE PUBLICATION everything FOR ALL TABLES'
+    from_to maria pg parents children
+    echo replace >mode
+    echo 4 >data_streams
+    run_job completed
+    assert_on pg 'SELECT count(*) FROM children' 30000
+}
+
 findings() {
     on "$1" "$PEOPLE; CREATE TABLE fine (id int); CREATE TABLE wide (a int, b int); CREATE TABLE filled (a int)"
     on "$2" 'CREATE TABLE wide (a int); CREATE TABLE filled (a int); INSERT INTO filled VALUES (1)'

@@ -285,6 +285,23 @@ test_an_older_snapshot_sees_the_old_rows_of_tied_tables_of_another_owner() {
     check_snapshots 20000
 }
 
+test_an_index_stays_while_a_key_that_stays_needs_it() {
+    make_night_before "$TIED; CREATE INDEX by_parent ON child (id)"
+    on_source 'INSERT INTO child SELECT generate_series(1, 9000)'
+    use_plain_role ALL
+    on_target "ALTER TABLE child OWNER TO $DB"
+    local index="SELECT 'by_parent'::regclass::oid" before
+    before=$(on_target "$index")
+    check_snapshots 20000
+    assert_target "$index" "$before"
+}
+
+test_tied_tables_whose_deletes_are_not_published_are_not_staged() {
+    make_night_before "$TIED; ALTER TABLE child ADD PRIMARY KEY (id)"
+    on_target "SET client_min_messages = error; CREATE PUBLICATION some_of FOR ALL TABLES WITH (publish = 'insert, truncate')"
+    check_snapshots 15000
+}
+
 test_a_table_that_cannot_be_deleted_from_is_not_staged() {
     make_night_before "$PLAIN"
     use_plain_role 'INSERT, TRUNCATE'

@@ -309,6 +309,37 @@ test_many_tied_tables_that_allow_no_order_are_written_at_once() {
     night t20 0
 }
 
+test_many_tied_tables_cascade_no_more_than_a_few_would() {
+    make_synced_chain
+    local keys="ALTER TABLE t10 ADD top text REFERENCES t34 (name) ON UPDATE CASCADE; UPDATE t10 SET top = id"
+    on_source "$keys"
+    on_target "$keys"
+    night
+    on_chain 'UPDATE TABLE SET name = -id WHERE id = 1' 10 1 34
+    hold target 'SELECT FROM t10, t34'
+    night t10 1
+    assert_lacks "$said" 'inserted again'
+}
+
+test_a_table_without_a_key_keeps_its_new_rows_among_many_that_refer_to_it() {
+    make_synced_chain
+    local keys='CREATE TABLE codes (code int UNIQUE); ALTER TABLE t10 ADD code int REFERENCES codes (code)'
+    on_source "$keys"
+    on_target "$keys"
+    copy_all
+    on_source 'INSERT INTO codes VALUES (1)'
+    on_chain 'UPDATE TABLE SET name = -id' 10 1 34
+    night codes 1
+}
+
+test_a_nan_keeps_its_sign() {
+    make_synced 'CREATE TABLE t (id int PRIMARY KEY, x float8); INSERT INTO t VALUES (1, 0), (2, 0)'
+    on_source "UPDATE t SET x = CASE id WHEN 1 THEN 'NaN' ELSE -'NaN'::float8 END"
+    night t 2
+    local bits='SELECT float8send(x) FROM t ORDER BY id'
+    assert_target "$bits" "$(on_source "$bits")"
+}
+
 test_one_of_many_tied_tables_that_is_truncated_meanwhile_is_named() {
     make_synced_chain
     on_chain 'UPDATE TABLE SET name = -id' 10 1 34

@@ -10,7 +10,7 @@ const char *deferred_object(const json_t *entry)
 
 const json_t *deferred_note(const json_t *entry)
 {
-    return json_object_get(json_object_get(entry, "result"), "note");
+    return json_object_get(entry, "note");
 }
 
 // Adds all that is tied to the group's first task. Returns one of them that is absent, if any.

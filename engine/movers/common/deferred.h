@@ -12,7 +12,7 @@ typedef struct {
     void *data;
 } Publisher;
 
-// Each task's result must hold its "note", and that the names of its "ties". This fails only with
+// Each task's note must hold the names of its "ties". This fails only with
 // ERROR_IN_DOUBT.
 bool deferred_settle(const json_t *request, const Publisher *publisher, GError **error);
 

@@ -155,7 +155,7 @@ static bool copy(const Source *source, const json_t *request, Response *response
         reply("target-unchanged", NULL);
         reply_used(&reading->passage->task, 1, 1);
         progress_report();
-        *response = (Response){"deferred", json_pack("{sO}", "note", note)};
+        *response = (Response){.word = "deferred"};
         return true;
     }
     g_autoptr(GPtrArray) group = g_ptr_array_new();

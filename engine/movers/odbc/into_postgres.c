@@ -198,6 +198,8 @@ static bool add_reading(const Feeding *feeding, const json_t *note, const json_t
     if (!reading)
         return false;
     g_hash_table_insert(feeding->readings, (void *)reading->passage->task.object, reading);
+    // One that is fetched is read on one stream, whatever its task was given.
+    assignment.data_streams = MIN(assignment.data_streams, recipe->streams);
     return reading_start(reading, feeding->source, &assignment, error);
 }
 

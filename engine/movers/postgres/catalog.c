@@ -45,7 +45,9 @@ static const char TABLES[] =
     "  n IN (SELECT n FROM tree JOIN pg_class USING (oid) WHERE relkind = 'r' AND relreplident <> 'f'"
     "    AND oid NOT IN (SELECT indrelid FROM pg_index WHERE indrelid = oid"
     "                    AND CASE relreplident WHEN 'd' THEN indisprimary ELSE indisreplident END)),"
-    "  has_table_privilege(oid, 'DELETE') "
+    "  has_table_privilege(oid, 'DELETE') AND n NOT IN (SELECT n FROM tree JOIN pg_class USING (oid)"
+    "    WHERE NOT pg_has_role(relowner, 'USAGE') AND oid IN (" HOOKED_ON_DELETE "))"
+    "    AND NOT EXISTS (SELECT FROM pg_publication WHERE pubtruncate AND NOT pubdelete) "
     "FROM wanted JOIN pg_class USING (oid)";
 
 static const char UNREADABLE[] =

@@ -7,6 +7,13 @@
 // does not know that, so it is whatever the body's words name, in a schema that they could mean.
 extern const char NAMED_IN_BODY[];
 
+// A query for the tables that have a trigger or rule for DELETE, which only their owners can turn
+// off.
+#define HOOKED_ON_DELETE                                                                           \
+    "SELECT tgrelid FROM pg_trigger WHERE tgtype & 8 <> 0 AND tgconstrindid = 0"                   \
+    "  AND tgenabled IN ('O', 'A') "                                                               \
+    "UNION ALL SELECT ev_class FROM pg_rewrite WHERE ev_type = '4' AND ev_enabled IN ('O', 'A')"
+
 // pg_class.relkind
 typedef enum {
     RELATION_MISSING = 0,
@@ -74,7 +81,7 @@ typedef struct {
     // Only on the source: a list of the table and partitions that may not be read, or NULL.
     const char *unreadable;
     // Only on the target:
-    bool may_delete;
+    bool may_delete;        // as far as rights and publications go; clear.c has the last word
     const char *shape;      // changes when its columns or triggers do
     GString *mute, *unmute; // SQL that turns its triggers and rules off, and on again
 } Table;

@@ -21,7 +21,7 @@ enum {
 };
 
 // A publication that names a partition's root does not send the TRUNCATE of that partition alone.
-// Only its owner can turn off a table's triggers. And a key that has not been lifted looks for each
+// A key that has not been lifted looks for each
 // deleted row in the other table, which takes for ever without an index.
 static const char FACTS[] =
     ", sent AS ("
@@ -34,10 +34,6 @@ static const char FACTS[] =
     "  UNION ALL SELECT place, deletes, deletes, false FROM ("
     "    SELECT place, oid AS own, pg_partition_ancestors(oid)::oid AS oid FROM member"
     "  ) above JOIN sent USING (oid) WHERE oid <> own"
-    "), hooked AS ("
-    "  SELECT tgrelid FROM pg_trigger WHERE tgtype & 8 <> 0 AND tgconstrindid = 0"
-    "    AND tgenabled IN ('O', 'A')"
-    "  UNION ALL SELECT ev_class FROM pg_rewrite WHERE ev_type = '4' AND ev_enabled IN ('O', 'A')"
     "), slow AS ("
     "  SELECT confrelid FROM pg_constraint WHERE CASE WHEN contype = 'f'"
     "    AND confrelid IN (SELECT oid FROM tree WHERE is_replaced)"
@@ -47,9 +43,10 @@ static const char FACTS[] =
     ") SELECT place, bytes, may_delete, deletes IS NOT NULL, deletes, hides, keeps,"
     "  has_identity FROM ("
     "  SELECT place, max(pg_relation_size(oid)) AS bytes,"
-    "    bool_and((has_table_privilege(oid, 'DELETE') OR oid NOT IN (SELECT oid FROM member))"
-    "      AND NOT row_security_active(oid) AND oid NOT IN (TABLE slow)"
-    "      AND (pg_has_role(relowner, 'USAGE') OR oid NOT IN (TABLE hooked))) AS may_delete,"
+    "    bool_and((has_table_privilege(oid, 'DELETE') AND NOT row_security_active(oid)"
+    "              OR oid NOT IN (SELECT oid FROM member)) AND oid NOT IN (TABLE slow)"
+    "      AND (pg_has_role(relowner, 'USAGE') OR oid NOT IN (" HOOKED_ON_DELETE
+    "))) AS may_delete,"
     "    bool_and(relkind = 'p' OR relreplident = 'f' OR EXISTS ("
     "      SELECT FROM pg_index WHERE indrelid = oid AND indimmediate"
     "      AND (indisreplident OR indisprimary AND relreplident = 'd'))) AS has_identity"

@@ -115,9 +115,8 @@ static bool defer(const Work *work, Response *response)
     if (work->table.recipe->is_fetched)
         progress_report();
     response->word = "deferred";
-    response->result = json_pack("{sI so sO sO*}", "rows", (json_int_t)sent->rows, "checksum",
-                                 checksum_to_json(sent->checksum), "note",
-                                 json_object_get(work->request, "note"), "plan", work->table.plan);
+    response->result = json_pack("{sI so sO*}", "rows", (json_int_t)sent->rows, "checksum",
+                                 checksum_to_json(sent->checksum), "plan", work->table.plan);
     return true;
 }
 

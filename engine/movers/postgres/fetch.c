@@ -93,6 +93,8 @@ static bool confirm(Delivery *delivery, GPtrArray *read, GError **error)
 static bool gather_all(Delivery *delivery, GError **error)
 {
     g_autoptr(GPtrArray) read = g_ptr_array_new();
+    g_string_chunk_clear(delivery->group.kept);
+    delivery->group.kept_bytes = 0;
     if (!memories_review(&delivery->group, error))
         return false;
     for (guint i = 0; i < delivery->group.arrivals->len; i++) {

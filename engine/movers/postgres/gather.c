@@ -4,26 +4,25 @@
 #include "engine/base/text.h"
 #include "engine/movers/common/progress.h"
 #include "engine/movers/common/reply.h"
-#include "engine/movers/postgres/numbers.h"
+#include "engine/movers/postgres/literal.h"
 #include "engine/movers/postgres/patch.h"
 #include "engine/movers/postgres/roll.h"
 #include "engine/movers/postgres/survey.h"
 
-// What the tables of a group may put into their statements, all together and each.
 enum {
-    MOST_LISTED = 50000,
-    MOST_INLINE_BYTES = 4 << 20,
-    INLINE_BYTES = 64 << 10,
-    INLINE_ROWS = 300,
+    MOST_KEPT_BYTES = 1 << 20, // of rows and keys, in the statements of a whole group
+    LITERAL_BYTES = 64 << 10,
+    LITERAL_ROWS = 300,
+    LISTED_ROW_BYTES = 40, // at most, for its number and its ctid
 };
 
 typedef struct {
+    Group *group;
     Arrival *arrival;
     const Sides *sides;
     Session *target;
     const char *stage;    // its name, in case it is needed
     const json_t *memory; // NULL unless it is trusted
-    guint tables;         // in the group
     bool has_stage;
     bool has_suspects;
     int64_t staged;
@@ -134,48 +133,40 @@ static bool gather_suspects(Gathering *gathering, bool *is_whole, GError **error
     return surveys != NULL;
 }
 
-// A temporary table costs the target as much as to write a few dozen rows, and several locks. So a
-// few rows go into the statement itself. If they prove too long for that, they are staged.
-static bool fetch_inline(Gathering *gathering, RowList *wanted, GError **error)
+// Gives a copy that lasts for the group's attempt.
+static const char *keep(const Gathering *gathering, const char *sql)
 {
-    const Recipe *recipe = gathering->arrival->recipe;
-    const size_t room = MIN(INLINE_BYTES, MOST_INLINE_BYTES / gathering->tables);
-    g_autofree char *filter = row_list_take_condition(wanted, recipe, error);
-    const RowQuestion question = {
-        {[SIDE_SOURCE] = recipe_sql(recipe, PART_ROW_TEXT)}, filter, .is_binary = true};
-    g_autoptr(GString) rows = g_string_new(NULL);
-    int64_t count = 0;
-    if (!filter || !question_ask(gathering->sides, &question, error))
+    gathering->group->kept_bytes += strlen(sql);
+    return g_string_chunk_insert(gathering->group->kept, sql);
+}
+
+static size_t room_left(const Gathering *gathering)
+{
+    return MOST_KEPT_BYTES - MIN(gathering->group->kept_bytes, MOST_KEPT_BYTES);
+}
+
+static bool fetch_few(Gathering *gathering, RowList *wanted, GError **error)
+{
+    RowPatch *patch = &gathering->arrival->patch;
+    g_autofree char *filter = row_list_take_condition(wanted, gathering->arrival->recipe, error);
+    g_autoptr(GString) literal = g_string_new(NULL);
+    if (!filter || !literal_fetch(literal, gathering->sides, filter, wanted->length,
+                                  MIN(LITERAL_BYTES, room_left(gathering)), error))
         return false;
-    NumberCopy copy = {.session = gathering->sides->sessions.source};
-    for (Bytes fields; number_copy_next(&copy, &fields); count++) {
-        const Bytes bytes = bytes_take_field(&fields);
-        g_autofree char *row =
-            g_strndup((const char *)bytes.next, MIN((size_t)(bytes.end - bytes.next), room));
-        if (rows->len <= room)
-            sql_append(sql_separate(rows, ","), "%L", row);
-    }
-    if (!question_finish(gathering->sides, &question, error))
-        return false;
-    if (rows->len > room)
+    if (literal->len == 0)
         return fetch_rows(gathering, filter, error);
-    g_autofree char *stage = sql_format("pg_catalog.unnest(ARRAY[%s]::%s[])", rows->str,
-                                        recipe_sql(recipe, PART_TARGET));
-    // Other rows than were wanted mean that all must be fetched.
-    if (count == wanted->length) {
-        gathering->arrival->patch.stage = intern(stage);
-        gathering->arrival->patch.is_inline = true;
-    }
-    gathering->staged = count;
-    progress_add((int64_t)rows->len);
+    patch->stage = keep(gathering, literal->str);
+    patch->is_literal = true;
+    gathering->staged = wanted->length;
+    progress_add((int64_t)literal->len);
     return true;
 }
 
 static bool fetch_wanted(Gathering *gathering, RowList *wanted, GError **error)
 {
-    if (!gathering->has_stage && wanted->length <= INLINE_ROWS &&
+    if (!gathering->has_stage && wanted->length <= LITERAL_ROWS &&
         recipe_has(gathering->arrival->recipe, PART_ROW_TEXT))
-        return fetch_inline(gathering, wanted, error);
+        return fetch_few(gathering, wanted, error);
     while (wanted->taken < wanted->length) {
         g_autofree char *filter =
             row_list_take_condition(wanted, gathering->arrival->recipe, error);
@@ -212,10 +203,11 @@ static bool name_surplus(const Gathering *gathering, RowList *surplus, GError **
     Arrival *arrival = gathering->arrival;
     if (surplus->length == 0)
         return true;
-    const bool is_short = surplus->length <= MIN(ROWS_AT_ONCE, MOST_LISTED / gathering->tables);
+    const bool is_short =
+        surplus->length <= MIN(ROWS_AT_ONCE, (int64_t)room_left(gathering) / LISTED_ROW_BYTES);
     g_autofree char *condition = is_short ? row_list_take_condition(surplus, arrival->recipe, error)
                                           : stage_surplus(gathering, surplus, error);
-    arrival->patch.surplus = condition ? intern(condition) : NULL;
+    arrival->patch.surplus = condition ? keep(gathering, condition) : NULL;
     // Two keys may be equal although their numbers are not, as 1.0 and 1.00 are.
     arrival->patch.spares_staged = !arrival->recipe->has_number_index;
     return condition != NULL;
@@ -241,13 +233,12 @@ static bool gather_delta(Gathering *gathering, GError **error)
     return fetch_all(gathering, error);
 }
 
-bool gather_patch(const Group *group, guint place, const Sides *sides, GError **error)
+bool gather_patch(Group *group, guint place, const Sides *sides, GError **error)
 {
     Arrival *arrival = group_arrival(group, place);
     const Recipe *recipe = arrival->recipe;
-    Gathering gathering = {arrival, sides, group->target,
-                           .memory = arrival->is_trusted ? arrival->task.memory : NULL,
-                           .tables = group->arrivals->len};
+    Gathering gathering = {group, arrival, sides, group->target,
+                           .memory = arrival->is_trusted ? arrival->task.memory : NULL};
     g_autofree char *stage = sql_format("pg_temp.dmfs_patch_%s", text_number(place).text);
     gathering.stage = intern(stage);
     arrival->patch = (RowPatch){.stage = gathering.stage};
@@ -258,7 +249,7 @@ bool gather_patch(const Group *group, guint place, const Sides *sides, GError **
         gathering.memory || (recipe_has(recipe, PART_KEY) && recipe_has(recipe, PART_ROW_HASH));
     if (!is_whole && !(can_compare ? gather_delta : fetch_all)(&gathering, error))
         return false;
-    return arrival->patch.is_inline ||
+    return arrival->patch.is_literal ||
            ((gathering.has_stage ||
              (ready_stage(&gathering, error) && session_await(group->target, NULL, error))) &&
             session_run(group->target, error, EMPTY_PATH));

@@ -7,10 +7,10 @@
 
 // What a merge or a sync changes in a table that keeps its other rows.
 typedef struct {
-    const char *stage; // the rows that the table is to have. Interned
-    bool is_inline;    // so that is no table, but SQL that holds them
+    const char *stage; // the rows that the table is to have
+    bool is_literal;   // so that is no table, but SQL that holds them
     // Only in a sync:
-    const char *surplus; // a condition, or NULL: such rows go. Interned
+    const char *surplus; // a condition, or NULL: such rows go
     bool spares_staged;  // unless they are staged
     int64_t old_rows;
     // Afterwards:
@@ -49,6 +49,8 @@ typedef struct {
     LockSet *locks;
     // For each table that has such: the name of its leaf, by the number of each of the source's.
     json_t *leaves;
+    GStringChunk *kept; // the SQL of gathered patches that holds rows or keys
+    size_t kept_bytes;
     bool is_direct;      // one table, whose rows are on their way already
     bool admits_readers; // it takes no lock that they would wait for; see clear_can_admit_readers
     bool is_forced;      // see patch.h

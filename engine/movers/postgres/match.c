@@ -114,15 +114,20 @@ static void compose_key_number(const Move *move, const char *charset, Recipe *re
         append_hash(recipe->sql[PART_KEY_NUMBER], move, is_key, charset);
 }
 
-// What may travel in binary has a text that means the same on both sides.
+// What may travel in binary has a text that means the same on both sides. A long row
+// gives NULL.
 static void compose_row_text(const Move *move, Recipe *recipe)
 {
     g_autoptr(GString) copied = g_string_new(NULL);
     g_autoptr(GString) others = g_string_new(NULL);
+    g_autoptr(GString) size = g_string_new(NULL);
     append_each(copied, move, is_copied, "%I", ",");
     append_each(others, move, is_not_copied, "%I", ",");
-    if (recipe->is_binary && others->len == 0)
-        sql_append(recipe->sql[PART_ROW_TEXT], "ROW(%s)::pg_catalog.text", copied->str);
+    append_each(size, move, is_copied, "coalesce(pg_catalog.pg_column_size(%I), 0)", "+");
+    if (recipe->is_binary && others->len == 0 && copied->len > 0)
+        sql_append(recipe->sql[PART_ROW_TEXT],
+                   "CASE WHEN 0::pg_catalog.int8 + %s < 8192 THEN ROW(%s)::pg_catalog.text END",
+                   size->str, copied->str);
 }
 
 // Rows that had one key twice at the last sync could not be told apart by it.

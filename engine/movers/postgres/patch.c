@@ -42,7 +42,7 @@ static void append_checks(GString *script, const Arrival *arrival)
     const char *key = recipe_sql(recipe, PART_KEY);
     if (!*key)
         return;
-    if (!arrival->patch.is_inline)
+    if (!arrival->patch.is_literal)
         sql_append(script, "ANALYZE %s (%s);", stage, key);
     if (!recipe->has_number_index)
         match_append_key_check(script, recipe, stage);
@@ -81,26 +81,39 @@ static bool run_statement(const Patching *patching, PatchStatement statement, GE
     return written != NULL;
 }
 
+static bool is_in_order(const Patching *patching)
+{
+    return patching->at_once < patching->ranks->len;
+}
+
+// Without a key, the new rows could not be told from the surplus by then.
+static bool deletes_last(const Patching *patching, guint rank)
+{
+    const Precedence *table = &g_array_index(patching->ranks, Precedence, rank);
+    const Arrival *arrival = group_arrival(patching->group, table->place);
+    return is_in_order(patching) && table->is_referred_to && arrival->patch.surplus &&
+           recipe_has(arrival->recipe, PART_KEY);
+}
+
 // Rows are added to a table before those that refer to them, and deleted after those.
 static bool write_rows(const Patching *patching, GError **error)
 {
     const Group *group = patching->group;
     const Precedence *ranks = &g_array_index(patching->ranks, Precedence, 0);
     const guint count = patching->ranks->len, step = patching->at_once;
-    const bool is_one = step >= count;
     memset(patching->counts, 0, group->arrivals->len * sizeof *patching->counts);
     for (guint first = 0; first < count; first += step) {
         PatchStatement statement = {g_string_new(first + step >= count ? patching->inserts : ""),
                                     g_string_new(NULL)};
         for (guint i = first; i < MIN(first + step, count); i++)
-            writing_append(&statement, group, ranks[i].place, is_one || !ranks[i].is_referred_to);
+            writing_append(&statement, group, ranks[i].place, !deletes_last(patching, i));
         if (!run_statement(patching, statement, error))
             return false;
     }
-    for (guint end = count; !is_one && end > 0; end -= MIN(step, end)) {
+    for (guint end = count; end > 0; end -= MIN(step, end)) {
         PatchStatement statement = {g_string_new(NULL), g_string_new(NULL)};
         for (guint i = end - MIN(step, end); i < end; i++) {
-            if (ranks[i].is_referred_to && group_arrival(group, ranks[i].place)->patch.surplus)
+            if (deletes_last(patching, i))
                 writing_append_deletion(&statement, group, ranks[i].place);
         }
         if (!run_statement(patching, statement, error))
@@ -124,13 +137,22 @@ static bool take_counts(Arrival *arrival, const Counts *counts, GError **error)
                   text_number(rows).text);
 }
 
-static bool check_cascades(Group *group, const PGresult *before, int64_t own, GError **error)
+// Whether more rows were updated or deleted than the statements have named.
+static bool find_cascade(const Patching *patching, const PGresult *before, bool *has_cascaded,
+                         GError **error)
 {
     if (PQgetisnull(before, 0, 0))
         return true;
-    g_autoptr(PGresult) after = group_query(group, CASCADES, error);
-    if (!after || result_number(after, 0, 1) - result_number(before, 0, 1) == own)
-        return after != NULL;
+    int64_t own = 0;
+    for (guint i = 0; i < patching->group->arrivals->len; i++)
+        own += patching->counts[i].of[COUNT_DELETED] + patching->counts[i].of[COUNT_CHANGED];
+    g_autoptr(PGresult) after = group_query(patching->group, CASCADES, error);
+    *has_cascaded = after && result_number(after, 0, 1) - result_number(before, 0, 1) != own;
+    return after != NULL;
+}
+
+static bool refuse_cascade(Group *group, const PGresult *before, GError **error)
+{
     if (!group->is_forced)
         return force(group, "a foreign key would cascade", error);
     return REFUSE(error, EPERM,
@@ -139,21 +161,12 @@ static bool check_cascades(Group *group, const PGresult *before, int64_t own, GE
                   PQgetvalue(before, 0, 0));
 }
 
-static bool judge(const Patching *patching, const PGresult *before, GError **error)
+static bool judge(const Patching *patching, GError **error)
 {
-    int64_t touched = 0;
     for (guint i = 0; i < patching->ranks->len; i++) {
         const guint place = g_array_index(patching->ranks, Precedence, i).place;
-        const Counts *counts = &patching->counts[place];
-        if (counts->of[COUNT_MISSED] > 0)
+        if (patching->counts[place].of[COUNT_MISSED] > 0)
             return force(patching->group, "an identity column differs", error);
-        touched += counts->of[COUNT_DELETED] + counts->of[COUNT_CHANGED];
-    }
-    // A cascade would upset the counts too.
-    if (!check_cascades(patching->group, before, touched, error))
-        return false;
-    for (guint i = 0; i < patching->ranks->len; i++) {
-        const guint place = g_array_index(patching->ranks, Precedence, i).place;
         if (!take_counts(group_arrival(patching->group, place), &patching->counts[place], error))
             return false;
     }
@@ -164,19 +177,22 @@ static bool judge(const Patching *patching, const PGresult *before, GError **err
 static bool apply(Patching *patching, GError **error)
 {
     Group *group = patching->group;
-    const bool is_one = patching->at_once >= patching->ranks->len;
     g_autoptr(PGresult) before = group_query(group, CASCADES, error);
-    if (!before || (!is_one && !session_run(group->target, error, "SAVEPOINT in_order")))
+    if (!before ||
+        (is_in_order(patching) && !session_run(group->target, error, "SAVEPOINT in_order")))
         return false;
     g_autoptr(GError) failure = NULL;
-    if (write_rows(patching, &failure))
-        return judge(patching, before, error);
+    bool has_cascaded = false;
+    const bool is_written =
+        write_rows(patching, &failure) && find_cascade(patching, before, &has_cascaded, &failure);
     // Class 23 is a broken constraint.
-    const bool is_broken = g_str_has_prefix(group->target->sqlstate, "23");
-    if (is_broken && !is_one) {
+    const bool is_broken = !is_written && g_str_has_prefix(group->target->sqlstate, "23");
+    if ((is_broken || has_cascaded) && is_in_order(patching)) {
         patching->at_once = patching->ranks->len;
         return session_run(group->target, error, "ROLLBACK TO in_order") && apply(patching, error);
     }
+    if (is_written)
+        return has_cascaded ? refuse_cascade(group, before, error) : judge(patching, error);
     if (is_broken && !group->is_forced)
         return force(group, failure->message, error);
     g_propagate_error(error, g_steal_pointer(&failure));

@@ -52,9 +52,9 @@ static void list_locks(Group *group)
 
 void delivery_init(Delivery *delivery, Backoff *backoff, GPtrArray *arrivals, bool is_direct)
 {
-    *delivery =
-        (Delivery){{backoff->session, arrivals, .leaves = json_object(), .is_direct = is_direct},
-                   .backoff = backoff};
+    *delivery = (Delivery){{backoff->session, arrivals, .leaves = json_object(),
+                            .kept = g_string_chunk_new(4096), .is_direct = is_direct},
+                           .backoff = backoff};
     for (LiftKind kind = 0; kind < LIFT_KINDS; kind++)
         delivery->restore[kind] = g_string_new(NULL);
     g_ptr_array_sort(arrivals, compare_creation);
@@ -72,6 +72,7 @@ void delivery_clear(Delivery *delivery)
 {
     locks_free(delivery->group.locks);
     json_decref(delivery->group.leaves);
+    g_string_chunk_free(delivery->group.kept);
     for (LiftKind kind = 0; kind < LIFT_KINDS; kind++)
         g_string_free(delivery->restore[kind], true);
 }
@@ -118,6 +119,11 @@ static bool starts_empty(const Arrival *arrival)
 static bool rebuilds_indexes(const Arrival *arrival)
 {
     return starts_empty(arrival) && arrival->is_large;
+}
+
+static bool is_deleted(const Arrival *arrival)
+{
+    return arrival->is_deleted;
 }
 
 static bool loses_rows(const Arrival *arrival)
@@ -194,9 +200,12 @@ static bool lift_all(Delivery *delivery, bool is_simple, GError **error)
 {
     if (delivery->group.admits_readers)
         return lift_beside_readers(delivery, error);
-    return (is_simple || lift_obstacles(delivery, error)) &&
-           (!group_has(&delivery->group, loses_rows) || lift_kind(delivery, LIFT_HOOKS, error)) &&
-           (!group_has(&delivery->group, rebuilds_indexes) ||
+    if (!is_simple && !lift_obstacles(delivery, error))
+        return false;
+    // A key that stays looks for each deleted row in the other table.
+    const bool needs_indexes = delivery->keeps_keys && group_has(&delivery->group, is_deleted);
+    return (!group_has(&delivery->group, loses_rows) || lift_kind(delivery, LIFT_HOOKS, error)) &&
+           (!group_has(&delivery->group, rebuilds_indexes) || needs_indexes ||
             lift_kind(delivery, LIFT_INDEXES, error));
 }
 

@@ -114,6 +114,8 @@ static bool defer(const Work *work, Response *response)
     const Tally *sent = &work->table.sent;
     if (work->table.recipe->is_fetched)
         progress_report();
+    // The end step works it out again.
+    json_object_del(work->table.plan, "memory");
     response->word = "deferred";
     response->result = json_pack("{sI so sO*}", "rows", (json_int_t)sent->rows, "checksum",
                                  checksum_to_json(sent->checksum), "plan", work->table.plan);

@@ -7,6 +7,7 @@
 
 enum {
     NOTE_BYTES = REPLY_LINE_BYTES - 4096, // the rest of the line has the object's name
+    SMALLEST_WINDOW_BITS = 9,
 };
 
 // They go without their names, as a note is written and read a dozen times on its way.
@@ -55,11 +56,16 @@ static json_t *pack_sql(const Recipe *recipe)
     g_autoptr(GString) parts = g_string_new(NULL);
     for (RecipePart part = 0; part < PART_COUNT; part++)
         g_string_append_len(parts, recipe_sql(recipe, part), (gssize)recipe->sql[part]->len + 1);
-    uLongf length = compressBound(parts->len);
-    g_autofree Bytef *packed = g_malloc(length);
-    if (compress2(packed, &length, (const Bytef *)parts->str, parts->len, Z_BEST_SPEED) != Z_OK)
+    // To clear zlib's usual tables takes longer than to compress a short note.
+    const int bits = CLAMP((int)g_bit_storage(parts->len), SMALLEST_WINDOW_BITS, MAX_WBITS);
+    z_stream stream = {.next_in = (Bytef *)parts->str, .avail_in = (uInt)parts->len};
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, bits, bits - 7, Z_DEFAULT_STRATEGY) != Z_OK)
         g_error("out of memory");
-    g_autofree char *text = g_base64_encode(packed, length);
+    stream.avail_out = (uInt)deflateBound(&stream, parts->len);
+    g_autofree Bytef *packed = stream.next_out = g_malloc(stream.avail_out);
+    deflate(&stream, Z_FINISH);
+    g_autofree char *text = g_base64_encode(packed, stream.total_out);
+    deflateEnd(&stream);
     return json_pack("{ss sI}", "packed", text, "bytes", (json_int_t)parts->len);
 }
 

@@ -471,6 +471,17 @@ test_tied_tables_change_together_beside_a_reader() {
     assert_tidy
 }
 
+test_a_table_that_is_replaced_beside_patched_ones_gets_new_indexes() {
+    make_synced "CREATE TABLE a (id int PRIMARY KEY, n int); CREATE TABLE b (id int PRIMARY KEY REFERENCES a, n int);
+        CREATE TABLE c (id int PRIMARY KEY, b int REFERENCES b, n int); INSERT INTO a VALUES (1); INSERT INTO b VALUES (1);
+        INSERT INTO c SELECT generate_series(1, 20000), 1"
+    local index="SELECT 'c_pkey'::regclass::oid" before
+    before=$(on_target "$index")
+    on_source 'UPDATE a SET n = 1; UPDATE b SET n = 1; UPDATE c SET n = 1'
+    night c 20000
+    [[ $(on_target "$index") != "$before" ]] || fail 'its index was filled row by row'
+}
+
 test_nothing_cascades_to_a_table_outside_the_job() {
     make_synced
     on_target 'CREATE TABLE uses (big int REFERENCES big ON DELETE CASCADE); INSERT INTO uses VALUES (1)'

@@ -21,8 +21,9 @@ enum {
 };
 
 // A publication that names a partition's root does not send the TRUNCATE of that partition alone.
-// A key that has not been lifted looks for each
-// deleted row in the other table, which takes for ever without an index.
+// A key that has not been lifted looks for each deleted row in the other table, which takes for
+// ever without an index.
+// clang-format off
 static const char FACTS[] =
     ", sent AS ("
     "  SELECT to_regclass(format('%I.%I', schemaname, tablename))::oid AS oid,"
@@ -38,15 +39,13 @@ static const char FACTS[] =
     "  SELECT confrelid FROM pg_constraint WHERE CASE WHEN contype = 'f'"
     "    AND confrelid IN (SELECT oid FROM tree WHERE is_replaced)"
     "    THEN pg_relation_size(conrelid) > 1 << 20 END AND NOT EXISTS ("
-    "    SELECT FROM pg_index WHERE indrelid = conrelid AND indkey[0] = ANY (conkey) AND "
-    "indisvalid)"
+    "    SELECT FROM pg_index WHERE indrelid = conrelid AND indkey[0] = ANY (conkey) AND indisvalid)"
     ") SELECT place, bytes, may_delete, deletes IS NOT NULL, deletes, hides, keeps,"
     "  has_identity FROM ("
     "  SELECT place, max(pg_relation_size(oid)) AS bytes,"
     "    bool_and((has_table_privilege(oid, 'DELETE') AND NOT row_security_active(oid)"
     "              OR oid NOT IN (SELECT oid FROM member)) AND oid NOT IN (TABLE slow)"
-    "      AND (pg_has_role(relowner, 'USAGE') OR oid NOT IN (" HOOKED_ON_DELETE
-    "))) AS may_delete,"
+    "      AND (pg_has_role(relowner, 'USAGE') OR oid NOT IN (" HOOKED_ON_DELETE "))) AS may_delete,"
     "    bool_and(relkind = 'p' OR relreplident = 'f' OR EXISTS ("
     "      SELECT FROM pg_index WHERE indrelid = oid AND indimmediate"
     "      AND (indisreplident OR indisprimary AND relreplident = 'd'))) AS has_identity"
@@ -55,6 +54,7 @@ static const char FACTS[] =
     "  SELECT place, bool_or(deletes) AS deletes, bool_or(hides) AS hides,"
     "    bool_or(keeps) AS keeps FROM seen GROUP BY place"
     ") seen USING (place)";
+// clang-format on
 
 static Arrival *replaced_at(const Group *group, const PGresult *facts, int row)
 {
@@ -101,7 +101,7 @@ static bool refuse_truncate(const Group *group, const PGresult *facts, int row, 
               "large table refers to it without an index");
 }
 
-bool clear_choose(const Group *group, bool keeps_keys, bool has_outsiders, GError **error)
+bool clear_choose(const Group *group, bool is_bound, bool has_outsiders, GError **error)
 {
     g_autoptr(PGresult) facts = leaves_pair(group, error) ? group_query(group, FACTS, error) : NULL;
     bool has_subscribers = false;
@@ -115,7 +115,7 @@ bool clear_choose(const Group *group, bool keeps_keys, bool has_outsiders, GErro
         if (!replaced_at(group, facts, row))
             continue;
         const bool hides_truncate = result_flag(facts, row, FACT_HIDES_TRUNCATE);
-        if (hides_truncate && (keeps_keys || !can_delete(facts, row)))
+        if (hides_truncate && (is_bound || !can_delete(facts, row)))
             return refuse_hidden_truncate(arrival, error);
         has_subscribers |= arrival->has_subscribers;
         // A subscriber has the outsider's key too, and nobody lifts it there.
@@ -125,7 +125,7 @@ bool clear_choose(const Group *group, bool keeps_keys, bool has_outsiders, GErro
         are_all_tiny &= !arrival->is_large;
     }
     // A table cannot be truncated without those that refer to it, here or on a subscriber.
-    const bool go_one_way = keeps_keys || has_subscribers;
+    const bool go_one_way = is_bound || has_subscribers;
     deletes_all |= go_one_way && cannot_freeze && can_delete_all;
     for (int row = 0; row < PQntuples(facts); row++) {
         Arrival *arrival = replaced_at(group, facts, row);
@@ -134,7 +134,7 @@ bool clear_choose(const Group *group, bool keeps_keys, bool has_outsiders, GErro
         const bool needs_delete = would_seem_empty(group, facts, row);
         const bool is_quicker =
             are_all_tiny && result_number(facts, row, FACT_BYTES) <= DELETED_BYTES;
-        arrival->is_deleted = can_delete(facts, row) && (!keeps_keys || can_delete_all) &&
+        arrival->is_deleted = can_delete(facts, row) && (!is_bound || can_delete_all) &&
                               (deletes_all || (!go_one_way && (is_quicker || needs_delete)));
         if (needs_delete && !arrival->is_deleted)
             return refuse_truncate(group, facts, row, error);
@@ -166,14 +166,14 @@ bool clear_can_admit_readers(const Group *group, bool *can_admit, GError **error
 }
 
 // Keys that stay are checked at the end of a statement, so then there is one for all the tables.
-void clear_append(const Group *group, bool keeps_keys, GString *script)
+void clear_append(const Group *group, bool is_bound, GString *script)
 {
     g_autoptr(GString) truncated = g_string_new(NULL);
     g_autoptr(GString) deletes = g_string_new(NULL);
     for (guint i = 0; i < group->arrivals->len; i++) {
         const Arrival *arrival = group_arrival(group, i);
         const char *table = recipe_sql(arrival->recipe, PART_TARGET);
-        if (arrival->is_deleted && keeps_keys) {
+        if (arrival->is_deleted && is_bound) {
             sql_append(sql_separate(deletes, ","), "delete_%s AS (DELETE FROM %s%s)",
                        text_number(i).text, arrival_only(arrival), table);
         } else if (arrival->is_deleted) {
@@ -187,5 +187,5 @@ void clear_append(const Group *group, bool keeps_keys, GString *script)
         group_append_mark(group, -1, script);
         sql_append(script, "TRUNCATE %s;", truncated->str);
     }
-    sql_append(script, keeps_keys && deletes->len > 0 ? "WITH %s SELECT;" : "%s", deletes->str);
+    sql_append(script, is_bound && deletes->len > 0 ? "WITH %s SELECT;" : "%s", deletes->str);
 }

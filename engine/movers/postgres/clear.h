@@ -4,10 +4,10 @@
 #include "engine/movers/postgres/group.h"
 
 // Sets the group's `leaves`, and each table's `has_subscribers` and `is_deleted`. The foreign keys
-// must have been lifted; `keeps_keys` says that some stay among the tables, and `has_outsiders`
+// must have been lifted; `is_bound` says that one to a replaced table stays, and `has_outsiders`
 // that one came from a table that is not replaced.
-bool clear_choose(const Group *group, bool keeps_keys, bool has_outsiders, GError **error);
+bool clear_choose(const Group *group, bool is_bound, bool has_outsiders, GError **error);
 // Whether the tables can be replaced beside their readers: by DELETE, with all indexes and
 // constraints in place. That is several times slower.
 bool clear_can_admit_readers(const Group *group, bool *can_admit, GError **error);
-void clear_append(const Group *group, bool keeps_keys, GString *script);
+void clear_append(const Group *group, bool is_bound, GString *script);

@@ -20,7 +20,6 @@ typedef struct {
     Group *group;
     Arrival *arrival;
     const Sides *sides;
-    Session *target;
     const char *stage;    // its name, in case it is needed
     const json_t *memory; // NULL unless it is trusted
     bool has_stage;
@@ -37,7 +36,7 @@ static bool ready_stage(Gathering *gathering, GError **error)
                              : EMPTY_PATH "CREATE TABLE %s (%s) ON COMMIT DROP;" USERS_PATH,
         arrival->patch.stage, recipe_sql(arrival->recipe, PART_DECLARATIONS));
     gathering->has_stage = true;
-    return session_send(gathering->target, script, error);
+    return session_send(gathering->group->target, script, error);
 }
 
 // Adds the source's rows that pass the filter to the stage.
@@ -45,7 +44,7 @@ static bool fetch_rows(Gathering *gathering, const char *filter, GError **error)
 {
     Transfer transfer = gathering->sides->transfer;
     transfer.filter = filter;
-    g_autoptr(Intake) intake = intake_new_patch(gathering->target, gathering->arrival);
+    g_autoptr(Intake) intake = intake_new_patch(gathering->group->target, gathering->arrival);
     Tally sent = {0};
     const bool is_fetched =
         ready_stage(gathering, error) &&
@@ -60,7 +59,7 @@ static json_t *survey_target(const Gathering *gathering, GError **error)
 {
     const SurveySubject subject = subject_of(gathering->sides, SIDE_TARGET, gathering->memory);
     g_autofree char *script = subjects_ask(&subject, 1);
-    g_autoptr(PGresult) answer = session_query(gathering->target, error, "%s", script);
+    g_autoptr(PGresult) answer = session_query(gathering->group->target, error, "%s", script);
     if (!answer)
         return NULL;
     json_t *surveys =
@@ -76,7 +75,7 @@ static bool fetch_all(Gathering *gathering, GError **error)
     arrival->patch.spares_staged = true;
     gathering->staged = 0;
     if (gathering->has_stage &&
-        !session_run(gathering->target, error, "TRUNCATE %s", arrival->patch.stage))
+        !session_run(gathering->group->target, error, "TRUNCATE %s", arrival->patch.stage))
         return false;
     g_autoptr(json_t) surveys = survey_target(gathering, error);
     if (!surveys || !fetch_rows(gathering, NULL, error))
@@ -106,7 +105,7 @@ static bool has_only_suspects(const Gathering *gathering, bool *has_only, GError
     if (lost <= 0 || lost > gathering->staged)
         return true;
     g_autoptr(PGresult) matched = session_query(
-        gathering->target, error,
+        gathering->group->target, error,
         PREFER_INDEXES "ANALYZE %s (%s); SELECT pg_catalog.count(*) FROM %s s JOIN %s%s t ON %s",
         arrival->patch.stage, recipe_sql(arrival->recipe, PART_KEY), arrival->patch.stage,
         arrival_only(arrival), recipe_sql(arrival->recipe, PART_TARGET),
@@ -179,7 +178,7 @@ static bool fetch_wanted(Gathering *gathering, RowList *wanted, GError **error)
 // Gives the condition for a list that is too long for a statement.
 static char *stage_surplus(const Gathering *gathering, RowList *surplus, GError **error)
 {
-    Session *target = gathering->target;
+    Session *target = gathering->group->target;
     const Arrival *arrival = gathering->arrival;
     g_autofree char *table = sql_format("%s_surplus", gathering->stage);
     if (!session_run(target, error, "CREATE TABLE %s (number pg_catalog.int8) ON COMMIT DROP",
@@ -237,7 +236,7 @@ bool gather_patch(Group *group, guint place, const Sides *sides, GError **error)
 {
     Arrival *arrival = group_arrival(group, place);
     const Recipe *recipe = arrival->recipe;
-    Gathering gathering = {group, arrival, sides, group->target,
+    Gathering gathering = {group, arrival, sides,
                            .memory = arrival->is_trusted ? arrival->task.memory : NULL};
     g_autofree char *stage = sql_format("pg_temp.dmfs_patch_%s", text_number(place).text);
     gathering.stage = intern(stage);

@@ -171,7 +171,8 @@ static bool check_targets(const Group *group, bool *is_simple, GError **error)
 static const char KEYS_TO_MEMBERS[] =
     "SELECT bool_or(conrelid IN (SELECT oid FROM tree)),"
     "  bool_or(conrelid NOT IN (SELECT oid FROM tree WHERE is_replaced)"
-    "          AND confrelid IN (SELECT oid FROM tree WHERE is_replaced)) "
+    "          AND confrelid IN (SELECT oid FROM tree WHERE is_replaced)),"
+    "  bool_or(confrelid IN (SELECT oid FROM tree WHERE is_replaced)) "
     "FROM pg_constraint WHERE contype = 'f' AND confrelid IN (SELECT oid FROM tree)";
 
 static bool lift_obstacles(Delivery *delivery, GError **error)
@@ -182,7 +183,8 @@ static bool lift_obstacles(Delivery *delivery, GError **error)
         return false;
     g_autoptr(PGresult) after = group_query(group, KEYS_TO_MEMBERS, error);
     delivery->keeps_keys = after && result_flag(after, 0, 0);
-    return after && clear_choose(group, delivery->keeps_keys, result_flag(before, 0, 1), error) &&
+    delivery->is_bound = after && result_flag(after, 0, 2);
+    return after && clear_choose(group, delivery->is_bound, result_flag(before, 0, 1), error) &&
            lift_kind(delivery, LIFT_CHECKS, error);
 }
 
@@ -203,7 +205,7 @@ static bool lift_all(Delivery *delivery, bool is_simple, GError **error)
     if (!is_simple && !lift_obstacles(delivery, error))
         return false;
     // A key that stays looks for each deleted row in the other table.
-    const bool needs_indexes = delivery->keeps_keys && group_has(&delivery->group, is_deleted);
+    const bool needs_indexes = delivery->is_bound && group_has(&delivery->group, is_deleted);
     return (!group_has(&delivery->group, loses_rows) || lift_kind(delivery, LIFT_HOOKS, error)) &&
            (!group_has(&delivery->group, rebuilds_indexes) || needs_indexes ||
             lift_kind(delivery, LIFT_INDEXES, error));
@@ -214,6 +216,7 @@ static bool make_room(void *data, GError **error)
     Delivery *delivery = data;
     const Group *group = &delivery->group;
     delivery->keeps_keys = true;
+    delivery->is_bound = false;
     for (LiftKind kind = 0; kind < LIFT_KINDS; kind++)
         g_string_truncate(delivery->restore[kind], 0);
     bool is_simple = false;
@@ -222,7 +225,7 @@ static bool make_room(void *data, GError **error)
     g_autoptr(GString) script = g_string_new(NULL);
     group_append_part(group, PART_BEFORE_ROWS, script);
     g_string_append(script, USERS_PATH);
-    clear_append(group, delivery->keeps_keys, script);
+    clear_append(group, delivery->is_bound, script);
     g_string_append(script, WAIT_FREELY);
     return run(group, script, error) || blame_by_mark(delivery);
 }

@@ -13,6 +13,7 @@ struct Delivery {
     Backoff *backoff; // has the session
     GString *restore[LIFT_KINDS];
     bool keeps_keys;        // some foreign keys among the tables stay in force
+    bool is_bound;          // and one of those refers to a table that is replaced
     const Arrival *culprit; // after a failure: the table that caused it, if that is known
     // Needed if a table is gathered, and if one is fetched.
     Fetcher *gather, *fetch;
